@@ -1,0 +1,1 @@
+"""Turns a policy and a tool spec into scenarios. Internal to Policy Studio: it exports nothing."""

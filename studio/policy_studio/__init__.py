@@ -1,0 +1,1 @@
+"""Test a support agent against its written policy."""

@@ -1,0 +1,200 @@
+"""The frozen values that the runner, the judge, the store and the evidence share."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal, Self
+
+from pydantic import Field, JsonValue, model_validator
+
+from policy_generator.frozen import Frozen
+from policy_generator.model import Message, Tool, Usage
+from policy_generator.scenario import ItemKind, Remark, Rule, Scenario
+
+Status = Literal["waiting", "running", "judging", "awaiting_details", "passed", "failed", "error"]
+Ending = Literal["goal_reached", "user_left", "turn_limit", "system_ended", "unanswered"]
+Source = Literal["agent", "simulated_user", "tool", "judge"]
+VerdictKind = ItemKind | Literal["goal", "ending", "other_calls"]
+"""An item's kind, or a check that belongs to the conversation as a whole."""
+
+
+class Fault(Frozen):
+    """Why a conversation has no result."""
+
+    source: Source
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.source}: {self.message}"
+
+
+class Overrule(Frozen):
+    met: bool
+    by: str
+    reason: str
+
+
+class Verdict(Frozen):
+    item: str
+    kind: VerdictKind
+    rule: str | None = None
+    met: bool | None
+    """The judge's answer, even when overruled. True is always the good outcome; None is not evaluated."""
+    method: Literal["code", "model"]
+    turn: int | None = None
+    quote: str | None = None
+    reason: str
+    overrule: Overrule | None = None
+
+    @property
+    def stands(self) -> bool | None:
+        """The answer that counts: a person's if there is one, otherwise the judge's."""
+        return self.overrule.met if self.overrule else self.met
+
+
+class Conversation(Frozen):
+    """One scenario and replicate. Turn N runs from the user's Nth message to the next; a greeting is turn 0."""
+
+    scenario_id: str
+    replicate: int = 0
+    status: Status = "waiting"
+    ended: Ending | None = None
+    """None while it runs, after an error cut it short, and for a log that ends with the agent's answer."""
+    error: Fault | None = None
+    messages: tuple[Message, ...] = ()
+    verdicts: tuple[Verdict, ...] = ()
+    usage: dict[Source, Usage] = Field(default_factory=dict)
+    interventions: tuple[str, ...] = ()
+    """What vetting caught in the simulated user's drafts, one name for each."""
+    warnings: tuple[str, ...] = ()
+    """Worth a reader's attention but deciding nothing, such as a call that the scenario did not foresee."""
+    calls_known: bool = True
+    """False until the tool calls of a version with `tool_calls: uploaded` arrive."""
+
+    @model_validator(mode="after")
+    def _nothing_passes_by_default(self) -> Self:
+        if (self.status == "error") != (self.error is not None):
+            raise ValueError("a conversation has a fault exactly when its status is error")
+        if self.status == "passed" and not (self.verdicts and all(v.stands for v in self.verdicts)):
+            raise ValueError("a conversation passes only on verdicts that are all met")
+        return self
+
+    def with_(self, **changes: Any) -> "Conversation":
+        """A changed copy that, unlike `model_copy`, is checked again."""
+        return Conversation(**{**dict(self), **changes})
+
+    def broken(self, source: Source, message: str) -> "Conversation":
+        return self.with_(status="error", error=Fault(source=source, message=message))
+
+    def scored(self, verdicts: Sequence[Verdict]) -> "Conversation":
+        """Settle the status from the verdicts. One unmet item fails, whatever else could not be evaluated."""
+        answers = [verdict.stands for verdict in verdicts]
+        status: Status
+        if False in answers:
+            status = "failed"
+        elif answers and all(answers):
+            status = "passed"
+        elif answers and not self.calls_known:
+            status = "awaiting_details"
+        else:
+            cause = next(
+                (f"{v.item}: {v.reason}" for v in verdicts if v.stands is None), "nothing was checked"
+            )
+            return self.with_(verdicts=verdicts, status="error", error=Fault(source="judge", message=cause))
+        return self.with_(verdicts=verdicts, status=status, error=None)
+
+
+@dataclass(frozen=True)
+class Said:
+    """Words from the user or the agent, at `position` among a transcript's events."""
+
+    position: int
+    turn: int
+    speaker: Literal["user", "agent"]
+    text: str
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    position: int
+    turn: int
+    name: str
+    arguments: dict[str, JsonValue] | None
+    """None when `raw_arguments` is not a JSON object."""
+    raw_arguments: str
+    result: str | None
+
+
+def events(messages: Sequence[Message]) -> list[Said | ToolCall]:
+    """The transcript in order, each call joined to its result. A message's words precede its calls."""
+    found: list[Said | ToolCall] = []
+    turn = 0
+    for index, message in enumerate(messages):
+        turn += message.role == "user"
+        if message.content and message.role in ("user", "assistant"):
+            found.append(
+                Said(len(found), turn, "user" if message.role == "user" else "agent", message.content)
+            )
+        for call in message.tool_calls:
+            later = (messages[i] for i in range(index + 1, len(messages)))
+            result = next((m.content for m in later if m.tool_call_id == call.id), None)
+            raw = call.function.arguments
+            found.append(ToolCall(len(found), turn, call.function.name, parse_arguments(raw), raw, result))
+    return found
+
+
+def parse_arguments(raw: str) -> dict[str, JsonValue] | None:
+    try:
+        value = json.loads(raw or "{}")
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+class SimulationSet(Frozen):
+    id: str
+    application: str
+    name: str
+    status: Literal["generating", "ready", "error"]
+    created_at: datetime
+    error: str | None = None
+    policy: str = ""
+    """The policy's text. Empty for imported scenarios."""
+    tools: tuple[Tool, ...] = ()
+    rules: tuple[Rule, ...] = ()
+    scenarios: tuple[Scenario, ...] = ()
+    remarks: tuple[Remark, ...] = ()
+    digest: str = ""
+    """Of the scenarios, once ready."""
+    generator: str | None = None
+    revises: str | None = None
+    usage: Usage = Usage()
+
+
+class Stamp(Frozen):
+    """The version of an agent, a simulated user or a judge: a name to show, and all that affects its work."""
+
+    name: str
+    settings: dict[str, JsonValue] = Field(default_factory=dict)
+
+
+class Run(Frozen):
+    """A set played against one version, or logged conversations scored against it."""
+
+    id: str
+    application: str
+    set_id: str | None
+    """None for logged chats that have no scenario."""
+    set_digest: str = ""
+    created_at: datetime
+    status: Literal["running", "finished", "stopped"] = "finished"
+    stopped_because: str | None = None
+    agent: Stamp
+    simulated_user: Stamp | None = None
+    """None for imported conversations."""
+    judge: Stamp | None = None
+    replicates: int = 1
+    conversations: tuple[Conversation, ...] = ()
+    agent_errors: int = 0
+    """Attempts that ended in an agent error, those since rerun included."""

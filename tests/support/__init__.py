@@ -1,0 +1,1 @@
+"""What tests share: scripted models, small builders, and the way to public data."""
