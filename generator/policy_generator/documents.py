@@ -82,7 +82,7 @@ class _Loader(yaml.CSafeLoader):
 
 
 # Dates stay as written, so that whatever loads is JSON.
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_str)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
 
 
 def _check_size(text: str, name: str) -> None:

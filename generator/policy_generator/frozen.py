@@ -14,7 +14,7 @@ class Frozen(BaseModel):
 
 
 def digest(*parts: object) -> str:
-    """A short fingerprint of JSON-like values. Fields at their default do not count, so adding one is safe."""
+    """A short fingerprint of JSON-like values. Fields at their default are left out: adding one is safe."""
     plain = [
         p.model_dump(mode="json", exclude_defaults=True) if isinstance(p, BaseModel) else p for p in parts
     ]

@@ -54,7 +54,7 @@ class Verdict(Frozen):
 
 
 class Conversation(Frozen):
-    """One scenario and replicate. Turn N runs from the user's Nth message to the next; a greeting is turn 0."""
+    """One scenario and replicate. Turn N starts at the user's Nth message; a greeting is turn 0."""
 
     scenario_id: str
     replicate: int = 0

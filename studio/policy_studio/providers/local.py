@@ -98,7 +98,8 @@ def _load(model: str) -> "Runner":
 
     folder = _weights(model)
     parts = _quantised(folder, engine)
-    return Runner(Which.Plain(model_id=str(folder), from_uqff=parts), prefix_cache_n=16, token_source="none")
+    which: Any = Which.Plain(model_id=str(folder), from_uqff=parts)
+    return Runner(which, prefix_cache_n=16, token_source="none")
 
 
 def _weights(model: str) -> Path:
@@ -110,7 +111,7 @@ def _weights(model: str) -> Path:
         return Path(snapshot_download(model, allow_patterns=_FILES, ignore_patterns=["*/*"]))
     except Exception as error:  # The hub's errors share no base class.
         raise ModelUnavailableError(
-            f'Cannot download "{model}" ({type(error).__name__}). Check the name and the network, or name a folder.'
+            f'Cannot download "{model}" ({type(error).__name__}). Check its name and the network.'
         ) from None
 
 
@@ -126,7 +127,14 @@ def _quantised(weights: Path, engine: str) -> list[str]:
             print("Quantising the local model. This happens once, and takes about a minute.", file=sys.stderr)
             partial = ready.with_suffix(".partial")
             partial.mkdir(exist_ok=True)
-            command = [sys.executable, "-P", "-m", f"{__package__}.quantise", weights, partial / "model.uqff"]
+            command = [
+                sys.executable,
+                "-P",
+                "-m",
+                f"{__package__}.quantise",
+                str(weights),
+                f"{partial}/model.uqff",
+            ]
             child = subprocess.run(command, capture_output=True, text=True, check=False)
             if child.returncode:
                 cause = child.stderr.strip().rpartition("\n")[2] or "it may have run out of memory"
