@@ -1,0 +1,192 @@
+"""Schemas as specs write them, made into self-contained JSON Schema 2020-12."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import unquote
+
+Json = dict[str, Any]
+
+# A definition stays in $defs when inlining it would add more subschemas, or more depth, than this.
+INLINE_SIZE = 200
+INLINE_DEPTH = 20
+
+_ONE = {"items", "additionalProperties", "not", "if", "then", "else", "contains", "propertyNames"}
+_ONE |= {"unevaluatedItems", "unevaluatedProperties", "contentSchema"}
+_LIST = {"allOf", "anyOf", "oneOf", "prefixItems"}
+_MAP = {"properties", "patternProperties", "dependentSchemas"}
+_DROPPED = {
+    "$defs",
+    "definitions",
+    "$schema",
+    "$id",
+    "$anchor",
+    "$ref",
+    "xml",
+    "discriminator",
+    "externalDocs",
+}
+_NOTES = {"title", "description", "examples", "default", "deprecated", "readOnly", "writeOnly"}
+
+
+class SpecError(Exception):
+    """Completes a sentence that starts with the tool's place and name."""
+
+
+@dataclass
+class _Tally:
+    """The subschemas that a schema holds, and the definitions that it still refers to."""
+
+    size: int = 0
+    needs: dict[str, None] = field(default_factory=dict)
+
+
+class Schemas:
+    """Resolves references within `roots`, in order. Each definition is converted once, however often used."""
+
+    def __init__(self, *roots: Any) -> None:
+        self._roots = roots
+        self._converted: dict[str, tuple[Any, _Tally]] = {}
+        self._open: set[str] = set()
+        self._names: dict[str, str] = {}
+
+    def follow(self, node: Any) -> Any:
+        """What a chain of references ends in, with the keys written beside them."""
+        seen = set()
+        while isinstance(node, dict) and "$ref" in node:
+            target = self._target(ref := node["$ref"])
+            if ref in seen:
+                raise SpecError(f'has a $ref, "{ref}", that leads only to itself. Define it')
+            seen.add(ref)
+            beside = {key: value for key, value in node.items() if key != "$ref"}
+            node = target | beside if isinstance(target, dict) else target
+        return node
+
+    def standalone(self, schema: Json, limit: int) -> tuple[Json, int] | None:
+        """The schema with all that it refers to, and its number of subschemas. None past `limit`."""
+        tally = _Tally()
+        result = self._convert(self.follow(schema), tally, 0)
+        definitions = {}
+        waiting = list(tally.needs)
+        while waiting and tally.size <= limit:
+            if self._names[ref := waiting.pop()] not in definitions:
+                definitions[self._names[ref]], inner = self._definition(ref, 0)
+                tally.size += inner.size
+                waiting += inner.needs
+        if not isinstance(result, dict):
+            raise SpecError('has a schema that is not an object. Write one such as {"type": "object"}')
+        if tally.size > limit:
+            return None
+        return (result | {"$defs": definitions} if definitions else result), tally.size
+
+    def _target(self, ref: Any) -> Any:
+        if not isinstance(ref, str) or not (ref == "#" or ref.startswith("#/")):
+            raise SpecError(
+                f'has a $ref, "{ref}", that is not a path within this file. Other files and addresses are '
+                'never read: copy the definition in, and refer to it as "#/..."'
+            )
+        for node in self._roots:
+            try:
+                for step in unquote(ref).split("/")[1:]:
+                    key = step.replace("~1", "/").replace("~0", "~")
+                    node = node[int(key) if isinstance(node, list) else key]
+            except (LookupError, TypeError, ValueError):
+                continue
+            return node
+        raise SpecError(f'has a $ref, "{ref}", that points to nothing. Define it, or correct the path')
+
+    def _definition(self, ref: str, depth: int) -> tuple[Any, _Tally]:
+        if ref not in self._converted:
+            self._open.add(ref)
+            tally = _Tally()
+            self._converted[ref] = self._convert(self._target(ref), tally, depth), tally
+            self._open.remove(ref)
+        return self._converted[ref]
+
+    def _reference(self, ref: str, tally: _Tally, depth: int) -> Any:
+        self.follow({"$ref": ref})
+        if ref not in self._open and depth < INLINE_DEPTH:
+            schema, inner = self._definition(ref, depth + 1)
+            if ref not in self._names and inner.size <= INLINE_SIZE:
+                tally.size += inner.size
+                tally.needs |= inner.needs
+                return schema
+        if ref not in self._names:
+            name = re.sub(r"\W", "_", ref.rpartition("/")[2].lstrip("#"), flags=re.ASCII) or "root"
+            while name in self._names.values():
+                name += "_"
+            self._names[ref] = name
+        tally.needs[ref] = None
+        return {"$ref": f"#/$defs/{self._names[ref]}"}
+
+    def _convert(self, node: Any, tally: _Tally, depth: int) -> Any:
+        if not isinstance(node, dict):
+            return node
+        tally.size += 1
+        schema: Json = {}
+        for key, value in _modern(node).items():
+            if key in _ONE:
+                schema[key] = self._convert(value, tally, depth + 1)
+            elif key in _LIST and isinstance(value, list):
+                schema[key] = [self._convert(each, tally, depth + 1) for each in value]
+            elif key in _MAP and isinstance(value, dict):
+                schema[key] = {name: self._convert(each, tally, depth + 1) for name, each in value.items()}
+            elif key not in _DROPPED and not key.startswith("x-"):
+                schema[key] = value
+        if "$ref" in node:
+            target = self._reference(node["$ref"], tally, depth)
+            if isinstance(target, dict) and schema.keys() <= _NOTES | {"nullable"}:
+                schema = target | schema
+            else:
+                schema["allOf"] = [target, *schema.get("allOf", [])]
+        return _or_null(schema) if schema.pop("nullable", False) is True else schema
+
+
+def _modern(node: Json) -> Json:
+    """The keywords of OpenAPI 3.0, Swagger 2 and older drafts, respelt."""
+    if dynamic := node.keys() & {"$dynamicRef", "$recursiveRef"}:
+        raise SpecError(f"uses {min(dynamic)}, which is not supported. Use $ref")
+    schema = dict(node)
+    if "x-nullable" in schema:
+        schema["nullable"] = schema["x-nullable"]
+    if "example" in schema:
+        schema.setdefault("examples", [schema.pop("example")])
+    if isinstance(kind := schema.get("type"), str):
+        schema["type"] = "string" if kind == "file" else kind.lower()
+    if isinstance(schema.get("items"), list):
+        schema["prefixItems"], schema["items"] = schema["items"], schema.pop("additionalItems", True)
+    for flag, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
+        if isinstance(schema.get(flag), bool) and schema.pop(flag) and bound in schema:
+            schema[flag] = schema.pop(bound)
+    if not _compiles(schema.get("pattern", "")):
+        del schema["pattern"]  # Valid in JavaScript, such as \p{L}, but it would crash every check here.
+    return _required_as_list(schema)
+
+
+def _required_as_list(schema: Json) -> Json:
+    if isinstance(schema.get("required"), bool):
+        del schema["required"]
+    if isinstance(properties := schema.get("properties"), dict):
+        flagged = [
+            k for k, each in properties.items() if isinstance(each, dict) and each.get("required") is True
+        ]
+        if flagged:
+            schema["required"] = list(dict.fromkeys([*schema.get("required", []), *flagged]))
+    return schema
+
+
+def _compiles(pattern: Any) -> bool:
+    try:
+        re.compile(pattern)
+    except (re.error, TypeError, OverflowError):
+        return False
+    return True
+
+
+def _or_null(schema: Json) -> Json:
+    if not isinstance(schema.get("type"), str) or schema.keys() & (_LIST | {"$ref", "const"}):
+        return {"anyOf": [schema, {"type": "null"}]}
+    schema = schema | {"type": list(dict.fromkeys([schema["type"], "null"]))}
+    if isinstance(schema.get("enum"), list) and None not in schema["enum"]:
+        schema["enum"] = [*schema["enum"], None]
+    return schema
