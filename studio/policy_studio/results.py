@@ -198,3 +198,5 @@ class Run(Frozen):
     conversations: tuple[Conversation, ...] = ()
     agent_errors: int = 0
     """Attempts that ended in an agent error, those since rerun included."""
+    replays: str | None = None
+    """The run whose first turns this one copied. A replay is for debugging, and is evidence of nothing."""

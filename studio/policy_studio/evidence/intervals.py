@@ -1,4 +1,4 @@
-"""Intervals for a rate, and what they can decide. The scenario is the unit, and every interval is two-sided."""
+"""Two-sided intervals for a rate, and what they can decide."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Collection
