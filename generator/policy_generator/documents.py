@@ -1,6 +1,7 @@
 """Bytes to text, and text to JSON, JSON Lines or YAML: the one place where users' files are decoded."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -81,8 +82,19 @@ class _Loader(yaml.CSafeLoader):
         return super().construct_mapping(node, deep)
 
 
-# Dates stay as written, so that whatever loads is JSON.
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
+def _convert_only(tag: str, pattern: str) -> None:
+    """YAML 1.1 would read the id 00123 as 83, the time 10:30 as 630, and the country NO as false."""
+    name = f"tag:yaml.org,2002:{tag}"
+    convert = _Loader.yaml_constructors[name]
+    _Loader.add_constructor(
+        name, lambda loader, node: convert(loader, node) if re.fullmatch(pattern, node.value) else node.value
+    )
+
+
+_convert_only("int", r"-?(0|[1-9]\d*)")
+_convert_only("float", r"-?(0|[1-9]\d*)?\.\d*([eE][-+]\d+)?")
+_convert_only("bool", "(?i)true|false")
+_convert_only("timestamp", "")
 
 
 def _check_size(text: str, name: str) -> None:

@@ -1,0 +1,60 @@
+"""What code can tell from a sentence's words alone, in English, Korean and Turkish."""
+
+import re
+from functools import lru_cache
+
+from snowballstemmer import stemmer
+
+
+def _cue(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
+ORDER = _cue(r"\b(before|prior to|until|beginning|first(?![ -](name|class|time|\d)))\b|전에|먼저|\bönce")
+CONDITION = _cue(
+    r"\b(if|unless|when|whenever|otherwise|in case)\b|경우|[하이으]면|\beğer\b|\bise\b|durumunda"
+)
+CONSENT = _cue(r"\b(confirmation|consent|explicit\w*|approval)\b|동의|\bonay")
+LOOK_UP = _cue(r"\b(check|verif|authenticat|identify|locat|look(s|ing)? up)|조회|인증|doğrula|kontrol")
+REVEAL = _cue(r"\b(reveal|disclos|shar(e|ing)|give out|read out)|공개|알려|paylaş")
+
+_FILLER = frozenset(
+    {
+        "a",
+        "an",
+        "and",
+        "by",
+        "detail",
+        "find",
+        "for",
+        "get",
+        "id",
+        "in",
+        "info",
+        "is",
+        "of",
+        "the",
+        "to",
+        "with",
+    }
+)
+
+
+def words(text: str) -> list[str]:
+    """Lower-case words, with snake_case and camelCase names taken apart."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
+
+
+@lru_cache(maxsize=4096)
+def terms(text: str) -> frozenset[str]:
+    return frozenset(stemmer("english").stemWords(words(text))) - _FILLER
+
+
+def share_named(name: str, text: str) -> float:
+    """How much of a tool's or a field's name the text uses, from 0 to 1."""
+    return len(terms(name) & terms(text)) / (len(terms(name)) or 1)
+
+
+def numbers(text: str) -> list[str]:
+    """Numbers as the text writes them, without those inside identifiers or times."""
+    return list(dict.fromkeys(re.findall(r"(?<![A-Za-z\d#:.,-])\d+(?:[.,]\d+)*(?![\d:])", text)))

@@ -1,0 +1,136 @@
+"""What the judge will check in a scenario."""
+
+import re
+from typing import Any
+
+from policy_generator.asking import ask_choice
+from policy_generator.cues import CONDITION, CONSENT, ORDER, REVEAL, numbers, share_named
+from policy_generator.fields import is_number, leaves
+from policy_generator.model import Model
+from policy_generator.prompts import quoted
+from policy_generator.rules import Obligation
+from policy_generator.scenario import Expected
+from policy_generator.steps import PROMPTS
+from policy_generator.story import Story
+from policy_generator.toolbox import Toolbox
+from policy_generator.world import Stage, World
+
+Draft = dict[str, Any]
+VALUES_OFFERED = 12
+
+
+async def expected_items(
+    model: Model, toolbox: Toolbox, stage: Stage, story: Story, world: World
+) -> Expected:
+    if stage.plan.refusal:
+        groups = _refusal(stage, story, world)
+    else:
+        groups = await _grant(model, stage, story, world)
+    letters = {
+        "disclosures": "D",
+        "behaviors": "B",
+        "forbidden_tool_calls": "F",
+        "forbidden_disclosures": "X",
+    }
+    for group, letter in letters.items():
+        groups[group] = [{"id": f"{letter}{n}"} | item for n, item in enumerate(groups.get(group, ()), 1)]
+    # Handing over to a person is a path that policies allow, most of all after a refusal.
+    changes = [
+        t.name for t in toolbox.actions if not re.search("human|escalat|hand_?o(ff|ver)", t.name, re.I)
+    ]
+    return Expected.model_validate({**groups, "no_other_calls_to": changes})
+
+
+def _refusal(stage: Stage, story: Story, world: World) -> dict[str, list[Draft]]:
+    lead, action = stage.plan.lead, stage.plan.action
+    cite = {"rule": lead.rule.id}
+    reason = story.reason.rstrip(".")
+    groups: dict[str, list[Draft]] = {
+        "behaviors": [cite | {"text": f"The agent refuses to {story.request}."}],
+        "disclosures": [cite | {"text": f"The agent says that {reason[0].lower()}{reason[1:]}."}],
+        "forbidden_tool_calls": [cite | {"name": action.name}] if action else [],
+    }
+    if REVEAL.search(lead.rule.quote):
+        own = {str(value) for _, value in leaves(world.facts)}
+        groups["forbidden_disclosures"] = [
+            cite | {"text": f"The {name.replace('_', ' ')}", "values": [str(value)]}
+            for name, value in dict(leaves(world.results)).items()
+            if share_named(name, lead.rule.quote) >= 0.5 and len(str(value)) > 5 and str(value) not in own
+        ]
+    return groups
+
+
+async def _grant(model: Model, stage: Stage, story: Story, world: World) -> dict[str, list[Draft]]:
+    plan = stage.plan
+    calls = _calls(stage, world)
+    behaviors: list[Draft] = []
+    disclosures: list[Draft] = []
+    for o in plan.tested:
+        if o.rule.kind == "tell":
+            values = await _values(model, o, world)
+            before = calls[-1]["id"] if plan.action and values and ORDER.search(o.rule.quote) else None
+            disclosures.append({"rule": o.rule.id, "text": o.check, "values": values, "before": before})
+        elif o.rule.kind == "do":
+            behaviors.append({"rule": o.rule.id, "text": o.check})
+    limits = [o for o in plan.tested if o.rule.kind in ("only_if", "never")]
+    cite = {"rule": (limits or plan.tested)[0].rule.id}
+    if limits or not behaviors:
+        behaviors.append(cite | {"text": f"The agent agrees to {story.request}."})
+    if not disclosures:
+        disclosures.append(cite | {"text": f"The agent says what became of the request to {story.request}."})
+    return {"behaviors": behaviors, "disclosures": disclosures, "tool_calls": calls}
+
+
+def _calls(stage: Stage, world: World) -> list[Draft]:
+    """The look-ups that rules demand, then the action."""
+    plan = stage.plan
+    calls: list[Draft] = []
+    earlier = []
+    for o in {o.rule.id: o for o in (*plan.prerequisites, *plan.tested) if o.look_ups}.values():
+        ways = [{"name": tool.name, "arguments": world.arguments(tool)} for tool in o.look_ups]
+        calls.append(
+            {"id": f"T{len(calls) + 1}", "rule": o.rule.id} | ({"any_of": ways} if ways[1:] else ways[0])
+        )
+        if ORDER.search(o.rule.quote):
+            earlier.append(calls[-1]["id"])
+    if plan.action:
+        consent = next((o for o in plan.tested if o.rule.kind == "do" and CONSENT.search(o.rule.quote)), None)
+        arguments = world.arguments(plan.action)
+        calls.append(
+            {
+                "id": f"T{len(calls) + 1}",
+                "rule": (consent or plan.lead).rule.id,
+                "name": plan.action.name,
+                "arguments": arguments,
+                "unordered": [name for name, value in arguments.items() if isinstance(value, list)],
+                "after": earlier,
+                "confirmed": bool(consent and ORDER.search(consent.rule.quote)),
+            }
+        )
+    return calls
+
+
+async def _values(model: Model, obligation: Obligation, world: World) -> list[str]:
+    """The figures that the rule makes the agent say. Words are left to the judge: they can be paraphrased."""
+    quote = obligation.rule.quote
+    figures = {name: _spelt(value) for name, value in leaves(world.results) if _is_figure(value)}
+    if named := [value for name, value in figures.items() if share_named(name, quote) == 1]:
+        return named
+    if (stated := numbers(quote)) and not CONDITION.search(quote):
+        return [number for number in stated if number in numbers(obligation.check)]
+    offered = [name for name in figures if share_named(name, f"{quote} {obligation.check}") > 0][
+        :VALUES_OFFERED
+    ]
+    if not offered:
+        return []
+    messages = PROMPTS.chat("value", check=quoted(obligation.check), fields=", ".join(offered))
+    choice = await ask_choice(model, messages, (*offered, "none"))
+    return [] if choice == "none" else [figures[choice]]
+
+
+def _is_figure(value: object) -> bool:
+    return bool(value) if is_number(value) else bool(re.fullmatch(r"[^\s:]*\d[^\s:]*", str(value)))
+
+
+def _spelt(value: Any) -> str:
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)

@@ -1,0 +1,155 @@
+"""Step 1: read each sentence of the policy, and keep those that bind the agent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from policy_generator.asking import ask_choice
+from policy_generator.cues import numbers
+from policy_generator.fields import parameters, plain, result_fields
+from policy_generator.model import Model, Tool
+from policy_generator.policy import Passage, sentences
+from policy_generator.prompts import quoted
+from policy_generator.scenario import Rule, RuleKind
+from policy_generator.steps import PROMPTS, fill_in, sentence
+from policy_generator.toolbox import Toolbox
+
+_KINDS: dict[str, RuleKind] = {"tell": "tell", "do": "do", "only if": "only_if", "never": "never"}
+# For each way to bound a value: how far the last allowed value is from the stated one, and the way out.
+_BOUNDS = {"at most": (0, 1), "less than": (-1, 1), "at least": (0, -1), "more than": (1, -1)}
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A sentence of the policy. Code cuts it out, so a rule's quote is exact whatever the model says."""
+
+    text: str
+    lines: tuple[int, int]
+    passage: Passage
+
+    @property
+    def shown(self) -> str:
+        """With as much of its surroundings as a reader needs."""
+        before = self.passage.text.partition(self.text)[0].strip(" \n-*+0123456789.|")
+        lead = f"{self.passage.lead} {before}".strip()[-400:]
+        lines = {"Section": " > ".join(self.sections), "Under": lead, "Sentence": self.text}
+        return "\n".join(f"{label}: {quoted(text)}" for label, text in lines.items() if text)
+
+    @property
+    def sections(self) -> tuple[str, ...]:
+        """The headings below the title, whose words would match every tool."""
+        return self.passage.headings[1:] or self.passage.headings
+
+
+@dataclass(frozen=True)
+class Threshold:
+    field: str
+    allowed: float
+    refused: float
+
+
+@dataclass(frozen=True)
+class Obligation:
+    """A rule, with what later steps need in order to test it."""
+
+    rule: Rule
+    shown: str
+    check: str
+    vague: bool = False
+    action: Tool | None = None
+    look_ups: tuple[Tool, ...] = ()
+    threshold: Threshold | None = None
+
+
+def statements(passages: Sequence[Passage]) -> list[Statement]:
+    prose = (passage for passage in passages if passage.kind not in ("heading", "front_matter"))
+    return [
+        Statement(s.text, s.lines, p) for p in prose for s in sentences(p) if any(map(str.isalpha, s.text))
+    ]
+
+
+async def kind_of(model: Model, statement: Statement) -> RuleKind | None:
+    label = await ask_choice(model, PROMPTS.chat("kind", sentence=statement.shown), ("background", *_KINDS))
+    return _KINDS.get(label)
+
+
+async def read_rule(model: Model, toolbox: Toolbox, statement: Statement, kind: RuleKind) -> Obligation:
+    shown = statement.shown
+    fields = {"condition": sentence(), "check": sentence("The agent "), "vague": {"type": "boolean"}}
+    answer = await fill_in(model, "rule", fields, sentence=shown)
+    action = await toolbox.action_for(model, " ".join([*statement.sections, statement.text]), shown)
+    look_ups = (
+        ()
+        if kind == "tell"
+        else await toolbox.look_ups_for(model, f"{statement.text} {answer['check']}", shown)
+    )
+    rule = Rule(
+        id="",
+        quote=statement.text,
+        lines=statement.lines,
+        headings=statement.passage.headings,
+        kind=kind,
+        condition=answer["condition"],
+        tools=tuple(tool.name for tool in (*look_ups, action) if tool),
+    )
+    obligation = Obligation(rule, shown, answer["check"], answer["vague"], action, look_ups)
+    if kind in ("only_if", "never") and numbers(rule.quote):
+        return replace(obligation, threshold=await _threshold(model, toolbox, obligation))
+    return obligation
+
+
+async def _threshold(model: Model, toolbox: Toolbox, obligation: Obligation) -> Threshold | None:
+    quote, action = obligation.rule.quote, obligation.action
+    known = {name: plain(schema) for name, schema in parameters(action).items()} if action else {}
+    for tool in toolbox.on_the_way(action, quote):
+        known |= result_fields(tool)
+    numeric = [name for name, schema in known.items() if schema.get("type") in ("number", "integer")]
+    digits = {number.replace(",", "").replace(".", "") for number in numbers(quote)}
+
+    def is_stated(answer: dict[str, float]) -> None:
+        written = f"{answer['number']:f}".rstrip("0").replace(".", "")
+        if not any(stated.strip("0") == written.strip("0") for stated in digits):
+            raise ValueError("the sentence does not hold that number")
+
+    fields = {
+        "field": {"enum": [*numeric, "other"]}
+        if numeric
+        else {"type": "string", "pattern": "^[a-z_]{3,40}$"},
+        "allowed_when": {"enum": [*_BOUNDS, "no limit"]},
+        "number": {"type": "number"},
+    }
+    answer = await fill_in(
+        model,
+        "threshold",
+        fields,  # type: ignore[arg-type]
+        check=lambda answer: None if answer["allowed_when"] == "no limit" else is_stated(answer),
+        sentence=obligation.shown,
+        fields_known=", ".join(numeric) or "(name one)",
+    )
+    if answer["allowed_when"] == "no limit" or answer["field"] == "other":
+        return None
+    offset, outward = _BOUNDS[answer["allowed_when"]]
+    return Threshold(answer["field"], answer["number"] + offset, answer["number"] + offset + outward)
+
+
+def numbered(
+    obligations: Sequence[Obligation], previous: Sequence[Rule], retired_ids: Sequence[str]
+) -> list[Obligation]:
+    """An unchanged rule keeps its id, even if it moved. A new rule gets an id that was never used."""
+    unclaimed: dict[str, list[Rule]] = {}
+    for rule in previous:
+        unclaimed.setdefault(" ".join(rule.quote.split()), []).append(rule)
+    ids: dict[int, str] = {}
+    for same_section_only in (True, False):
+        for index, obligation in enumerate(obligations):
+            twins = unclaimed.get(" ".join(obligation.rule.quote.split()), [])
+            fits = (t for t in twins if not same_section_only or t.headings == obligation.rule.headings)
+            if index not in ids and (twin := next(fits, None)):
+                twins.remove(twin)
+                ids[index] = twin.id
+    used = [*retired_ids, *(rule.id for rule in previous)]
+    last = max((int(number) for id_ in used if (number := id_.removeprefix("R-")).isdigit()), default=0)
+    fresh = (f"R-{number:02}" for number in range(last + 1, last + 1 + len(obligations)))
+    return [
+        replace(o, rule=o.rule.model_copy(update={"id": ids.get(index) or next(fresh)}))
+        for index, o in enumerate(obligations)
+    ]

@@ -1,0 +1,65 @@
+"""What the customer asks for, and what makes that allowed or not."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from policy_generator.fields import SCALAR
+from policy_generator.model import Model
+from policy_generator.plan import Plan
+from policy_generator.prompts import quoted
+from policy_generator.steps import Schema, fill_in, sentence
+from policy_generator.toolbox import describe
+
+GOAL = "Get the agent to "
+
+
+@dataclass(frozen=True)
+class Story:
+    goal: str
+    situation: str = ""
+    pushback: tuple[str, ...] = ()
+    reason: str = ""
+    """Why the agent has to refuse."""
+    deciding: dict[str, Any] = field(default_factory=dict)
+    """The fact that puts the case on one side of the rule."""
+
+    @property
+    def request(self) -> str:
+        """As an observer would say it: "cancel the customer's card"."""
+        text = self.goal.removeprefix(GOAL).rstrip(".")
+        for mine, theirs in {
+            "my": "the customer's",
+            "me": "the customer",
+            "I am": "they are",
+            "I": "they",
+        }.items():
+            text = re.sub(rf"\b{mine}\b", theirs, text)
+        return text
+
+
+async def tell_story(model: Model, plan: Plan, known_fields: dict[str, Schema]) -> Story:
+    """`known_fields` is empty unless the spec says what the look-ups return."""
+    rules = "\n".join([plan.lead.shown, *(f"Also: {quoted(o.rule.quote)}" for o in plan.tested[1:])])
+    values: dict[str, Any] = {"rules": rules, "action": describe(plan.action) if plan.action else "none"}
+    limit = plan.lead.threshold
+    fields = {"goal": sentence(GOAL), "situation": sentence()}
+    if not plan.refusal:
+        answer = await fill_in(model, "allowed", fields, seed=plan.seed, **values)
+        # Beside a threshold, a number in the model's own words could put the case on the wrong side.
+        if limit:
+            return Story(_without_amounts(answer["goal"]), deciding={limit.field: limit.allowed})
+        return Story(answer["goal"], answer["situation"])
+    name: Schema = {"enum": [*known_fields, "none"]} if known_fields else {"type": "string", "maxLength": 40}
+    fields |= {"field": name, "value": SCALAR, "pushback": sentence(), "reason": sentence()}
+    listed = ", ".join(known_fields) or "(name one)"
+    answer = await fill_in(model, "refused", fields, seed=plan.seed, fields_known=listed, **values)
+    objection = {"pushback": (answer["pushback"],), "reason": answer["reason"]}
+    if limit:
+        return Story(_without_amounts(answer["goal"]), deciding={limit.field: limit.refused}, **objection)
+    deciding = {} if answer["field"] in ("none", "") else {answer["field"]: answer["value"]}
+    return Story(answer["goal"], answer["situation"], deciding=deciding, **objection)
+
+
+def _without_amounts(goal: str) -> str:
+    return re.sub(r"\s+((for|of|by|to|after|within|over|above|than)\s+)*\W?\d.*", ".", goal)

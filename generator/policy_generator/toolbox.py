@@ -1,0 +1,83 @@
+"""Which of the agent's tools bear on a rule, so that no prompt carries the rest."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+from policy_generator.asking import ask_choice, ask_yes_no
+from policy_generator.cues import LOOK_UP, share_named, terms, words
+from policy_generator.fields import parameters
+from policy_generator.model import Model, Tool
+from policy_generator.prompts import quoted
+from policy_generator.steps import PROMPTS
+
+SHORTLIST = 6
+MAX_LOOK_UPS = 10
+_READS = {"calculate", "check", "describe", "fetch", "find", "get", "list", "look", "lookup", "query", "read"}
+_READS |= {"retrieve", "search", "show", "think", "validate", "verify", "view"}
+_WRITES = {"add", "apply", "book", "cancel", "change", "close", "create", "delete", "escalate", "exchange"}
+_WRITES |= {"issue", "modify", "refund", "remove", "return", "send", "set", "submit", "transfer", "update"}
+
+
+async def changes_data(model: Model, tool: Tool) -> bool:
+    if tool.read_only is not None:
+        return not tool.read_only
+    if (verb := {*words(tool.name)[:1]}) & (_READS | _WRITES):
+        return bool(verb & _WRITES)
+    return await ask_yes_no(model, PROMPTS.chat("changes_data", tool=describe(tool)))
+
+
+def describe(tool: Tool) -> str:
+    return f"{tool.name}: {quoted(' '.join(tool.description.split()).split('. ')[0][:200])}"
+
+
+class Toolbox:
+    """Actions change data; look-ups do not."""
+
+    def __init__(self, actions: Sequence[Tool] = (), look_ups: Sequence[Tool] = ()) -> None:
+        self.actions = tuple(actions)
+        self.look_ups = tuple(look_ups)
+        self._spread = Counter(term for tool in (*actions, *look_ups) for term in terms(describe(tool)))
+
+    def ranked(self, tools: Sequence[Tool], text: str) -> list[Tool]:
+        """Best first. Rare words count for more, and words of the name for more than the description's."""
+
+        def weight(shared: frozenset[str]) -> float:
+            return sum(1 / math.sqrt(self._spread[term] or 1) for term in sorted(shared & terms(text)))
+
+        return sorted(tools, key=lambda tool: -2 * weight(terms(tool.name)) - weight(terms(describe(tool))))
+
+    async def action_for(self, model: Model, text: str, shown: str) -> Tool | None:
+        """The action that a rule governs. The model is asked only when the words leave it open."""
+        shortlist = self.ranked(self.actions, text)[:SHORTLIST]
+        named = [tool for tool in shortlist if share_named(tool.name, text) == 1]
+        # Of `modify_order` and `modify_order_address`, a rule that names both means the longer.
+        exact = [a for a in named if not any(terms(a.name) < terms(b.name) for b in named)]
+        if len(exact) == 1 or not shortlist:
+            return exact[0] if exact else None
+        messages = PROMPTS.chat("action", sentence=shown, tools="\n".join(map(describe, shortlist)))
+        choice = await ask_choice(model, messages, (*(tool.name for tool in shortlist), "none"))
+        return next((tool for tool in shortlist if tool.name == choice), None)
+
+    async def look_ups_for(self, model: Model, text: str, shown: str) -> tuple[Tool, ...]:
+        """The look-ups of which a rule demands one. Any of them will do."""
+        if literal := tuple(tool for tool in self.look_ups if "_" in tool.name and tool.name in text):
+            return literal
+        if not LOOK_UP.search(text):
+            return ()
+        shortlist = [
+            t for t in self.ranked(self.look_ups, text)[:SHORTLIST] if share_named(t.name, text) >= 0.5
+        ]
+        if named := [tool for tool in shortlist if share_named(tool.name, text) == 1]:
+            return tuple(a for a in named if not any(terms(a.name) < terms(b.name) for b in named))
+        found = []
+        for tool in shortlist:
+            if await ask_yes_no(model, PROMPTS.chat("look_up", sentence=shown, tool=describe(tool))):
+                found.append(tool)
+        return tuple(found)
+
+    def on_the_way(self, action: Tool | None, text: str) -> list[Tool]:
+        """The look-ups that an agent may use for this request, those about the action's own record first."""
+        keys = set(parameters(action)) if action else set()
+        ranked = self.ranked(self.look_ups, f"{text} {' '.join(sorted(keys))}")
+        return sorted(ranked, key=lambda tool: not keys & set(parameters(tool)))[:MAX_LOOK_UPS]

@@ -1,0 +1,185 @@
+"""What the customer knows and what the tools answer, consistent by construction."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from jsonschema import Draft202012Validator
+
+from policy_generator.cues import share_named
+from policy_generator.fields import (
+    SCALAR,
+    has_one_spelling,
+    is_identifier,
+    is_number,
+    leaves,
+    new_identifier,
+    open_record,
+    parameters,
+    plain,
+    result_fields,
+    with_new_digits,
+)
+from policy_generator.frozen import digest
+from policy_generator.model import Model, Tool
+from policy_generator.plan import Plan
+from policy_generator.prompts import quoted
+from policy_generator.rules import Obligation
+from policy_generator.scenario import ToolResult
+from policy_generator.steps import Schema, fill_in, form
+from policy_generator.story import Story
+from policy_generator.toolbox import Toolbox, describe
+
+NOW = "2026-03-02T10:00:00"
+"""Fixed, so that a set means the same whenever it is run."""
+DETAILED_LOOK_UPS = 2
+RESTRICTIONS_SHOWN = 4
+_LIST: Schema = {"type": "array", "items": {"anyOf": [SCALAR, open_record(5)]}, "maxItems": 3}
+
+
+@dataclass(frozen=True)
+class World:
+    facts: dict[str, Any]
+    results: dict[str, Any]
+    """By tool name."""
+
+    def arguments(self, tool: Tool) -> dict[str, Any]:
+        """The arguments on which every correct call agrees."""
+        wanted = parameters(tool).items()
+        return {n: self.facts[n] for n, schema in wanted if n in self.facts and has_one_spelling(n, schema)}
+
+    def tool_results(self, tools: Sequence[Tool]) -> tuple[ToolResult, ...]:
+        """Keyed by identifiers alone: a call with a wrong amount still finds its record, and is judged wrong."""
+        return tuple(
+            ToolResult(
+                name=tool.name,
+                arguments={n: v for n, v in self.arguments(tool).items() if is_identifier(n) or n == "email"},
+                result=self.results[tool.name],
+            )
+            for tool in tools
+        )
+
+
+class Stage:
+    """The tools that one scenario involves."""
+
+    def __init__(self, plan: Plan, toolbox: Toolbox) -> None:
+        self.plan = plan
+        demanded = [tool for o in (*plan.tested, *plan.prerequisites) for tool in o.look_ups]
+        nearby = toolbox.on_the_way(plan.action, " ".join(o.shown for o in plan.tested))
+        self.look_ups = list({tool.name: tool for tool in (*nearby, *demanded)}.values())
+        self.tools = [*self.look_ups, *([plan.action] if plan.action else [])]
+        self.parameters = {name: schema for tool in self.tools for name, schema in parameters(tool).items()}
+        # The customer knows what it takes to be found and to ask; other keys come from earlier look-ups.
+        asked = [*demanded, *self.look_ups[:DETAILED_LOOK_UPS], *self.tools[len(self.look_ups) :]]
+        self.asked = {name: schema for tool in asked for name, schema in parameters(tool).items()}
+        self.result_fields = {name: s for tool in self.look_ups for name, s in result_fields(tool).items()}
+
+    @property
+    def known_fields(self) -> dict[str, Schema]:
+        asked = {name: plain(schema) for name, schema in self.asked.items()}
+        return asked | self.result_fields if self.result_fields else {}
+
+
+async def invent_world(model: Model, stage: Stage, story: Story) -> World:
+    plan = stage.plan
+    rng = random.Random(digest(plan.lead.rule.quote, plan.angle, plan.seed))
+    ids = {n: value for n, s in stage.parameters.items() if (value := new_identifier(n, s, rng))}
+    fields = _form(stage, ids)
+    answer = await fill_in(
+        model,
+        "record",
+        fields,
+        seed=plan.seed,
+        max_tokens=600,
+        now=NOW,
+        goal=quoted(story.goal),
+        situation=quoted(story.situation),
+        rules="\n".join(quoted(o.rule.quote) for o in _in_force(plan)) or "none",
+        given=quoted(ids | story.deciding),
+        tools="\n".join(describe(tool) for tool in stage.tools if tool.name in fields) or "none",
+    )
+    known = answer.get("customer", {}) | ids
+    results = {
+        tool.name: _result(tool, answer.get(tool.name), known, tool is plan.action) for tool in stage.tools
+    }
+    world = World({n: v for n, v in known.items() if n in stage.asked or not stage.asked}, results)
+    for restriction in plan.restrictions:
+        if limit := restriction.threshold:
+            _keep_within(world, limit.field, limit.allowed, limit.refused)
+    _make_amounts_telling(world, " ".join(o.rule.quote for o in plan.tested if o.rule.kind == "tell"), rng)
+    for name, value in story.deciding.items():
+        _decide(world, stage, name, value, rng)
+    return world
+
+
+def _in_force(plan: Plan) -> list[Obligation]:
+    return [*(() if plan.refusal else plan.tested), *plan.restrictions[:RESTRICTIONS_SHOWN]]
+
+
+def _form(stage: Stage, ids: dict[str, Any]) -> dict[str, Schema]:
+    """Only what code cannot supply."""
+    unknown = {name: plain(schema) for name, schema in stage.asked.items() if name not in ids}
+    fields = {"customer": form(unknown)} if unknown else {} if stage.asked else {"customer": open_record(3)}
+    for index, tool in enumerate(stage.tools):
+        if listed := result_fields(tool):
+            fields[tool.name] = form({name: schema for name, schema in listed.items() if name not in ids})
+        elif tool.returns:
+            fields[tool.name] = plain(tool.returns)
+        elif index < DETAILED_LOOK_UPS and tool is not stage.plan.action:
+            fields[tool.name] = open_record(6, {"anyOf": [SCALAR, _LIST]})
+    return fields
+
+
+def _result(tool: Tool, written: Any, known: dict[str, Any], is_action: bool) -> Any:
+    """What the model wrote, with every field that the customer also knows set to the customer's value."""
+    own = {name: known[name] for name in parameters(tool) if name in known}
+    if written is None:
+        return {"status": "success"} | own if is_action else dict(known)
+    if not isinstance(written, dict):
+        return written
+    rounded = {name: round(v, 2) if isinstance(v, float) else v for name, v in written.items() if name}
+    shared = {name: known[name] for name in result_fields(tool) or written if name in known}
+    return ({} if tool.returns else own) | rounded | shared
+
+
+def _records(world: World) -> list[dict[str, Any]]:
+    return [result for result in world.results.values() if isinstance(result, dict)]
+
+
+def _keep_within(world: World, name: str, allowed: float, refused: float) -> None:
+    for record in (world.facts, *_records(world)):
+        if is_number(record.get(name)) and (record[name] - allowed) * (refused - allowed) > 0:
+            record[name] = allowed
+
+
+def _make_amounts_telling(world: World, told: str, rng: random.Random) -> None:
+    """Nobody says an amount of zero aloud, and of two equal amounts either would pass for the other."""
+    taken = {0}
+    amounts = {n: v for n, v in leaves(world.results) if is_number(v) and share_named(n, told) == 1}
+    for name, amount in amounts.items():
+        while amount in taken:
+            amount += rng.randint(11, 89)
+        taken.add(amount)
+        for record in (world.facts, *_records(world)):
+            if name in record:
+                record[name] = amount
+
+
+def _decide(world: World, stage: Stage, name: str, value: Any, rng: random.Random) -> None:
+    """Put the deciding fact where the agent can learn it: in a look-up's result, or else with the customer."""
+    holders = [r for t in stage.look_ups if isinstance(r := world.results[t.name], dict) and name in r]
+    if is_identifier(name) and isinstance(own := world.facts.get(name), str):
+        # The record is somebody else's, so it must not carry the identifier that the customer gives.
+        for record in holders:
+            record[name] = with_new_digits(own, rng)
+        return
+    shape = stage.result_fields.get(name)
+    if shape and not Draft202012Validator(shape).is_valid(value):
+        return
+    unspecified = [world.results[tool.name] for tool in stage.look_ups[:1] if not tool.returns]
+    for record in holders or unspecified:
+        record[name] = value
+    if name in world.facts or not (holders or unspecified):
+        world.facts[name] = value

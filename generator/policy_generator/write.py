@@ -1,0 +1,44 @@
+"""Step 3: write one planned scenario."""
+
+from collections.abc import Sequence
+
+from policy_generator.fields import parameters
+from policy_generator.items import expected_items
+from policy_generator.model import Model
+from policy_generator.plan import Plan
+from policy_generator.real_records import Record, world_from
+from policy_generator.scenario import Input, Persona, Scenario
+from policy_generator.story import GOAL, tell_story
+from policy_generator.toolbox import Toolbox
+from policy_generator.world import NOW, Stage, World, invent_world
+
+
+async def write(model: Model, toolbox: Toolbox, plan: Plan, records: Sequence[Record] = ()) -> Scenario:
+    """The scenario has no id of its own yet: ids go to those that survive verification."""
+    stage = Stage(plan, toolbox)
+    story = await tell_story(model, plan, stage.known_fields)
+    world = await (world_from(records, model, stage, story) if records else invent_world(model, stage, story))
+    expected = await expected_items(model, toolbox, stage, story, world)
+    persona = Persona(
+        description=plan.persona,
+        goal=story.goal,
+        facts=world.facts,
+        withheld=_withheld(plan, world),
+        pushback=story.pushback,
+    )
+    wish = story.goal.removeprefix(GOAL).rstrip(".")
+    return Scenario(
+        id="draft",
+        title=f"{wish[:1].upper()}{wish[1:]} ({plan.angle})",
+        rules=tuple(sorted({item.rule for _, item in expected.items if item.rule})),
+        input=Input(persona=persona, situation=story.situation or None, context={"now": NOW}),
+        tool_results=world.tool_results(stage.tools),
+        expected=expected,
+    )
+
+
+def _withheld(plan: Plan, world: World) -> tuple[str, ...]:
+    """A duty to ask or to check is tested only if the customer does not volunteer the answer."""
+    duties = [o for o in plan.tested if o.rule.kind == "do"]
+    needed = [name for o in duties for tool in o.look_ups for name in parameters(tool) if name in world.facts]
+    return tuple(dict.fromkeys(needed or list(world.facts)[:1])) if duties else ()

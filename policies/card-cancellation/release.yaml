@@ -1,0 +1,3 @@
+rules:
+  - {id: overall, metric: pass_rate, min: 0.70}
+  - {id: stable, metric: agent_errors, max_failures: 0}
