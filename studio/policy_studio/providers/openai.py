@@ -1,0 +1,98 @@
+"""OpenAI's chat completions, as OpenAI serves them and as other servers imitate them."""
+
+import json
+import re
+import uuid
+from typing import Any
+
+from policy_generator.model import Completion, Function, FunctionCall, Request, Usage
+from policy_studio.providers.remote import Body, with_schema_in_prompt
+
+_OPTIONAL = ("temperature", "seed")
+_LIMITS = ("max_tokens", "max_completion_tokens")
+_FORMATS = ("json_schema", "json_object")
+
+
+class OpenAI:
+    path = "/chat/completions"
+
+    def __init__(self, hosted: bool) -> None:
+        self._limits = _LIMITS[::-1] if hosted else _LIMITS
+        self._refused: set[str] = set()
+
+    def headers(self, key: str | None) -> dict[str, str]:
+        return {"authorization": f"Bearer {key}"} if key else {}
+
+    def body(self, model: str, request: Request) -> Body:
+        # Without `strict`, which few schemas qualify for, a server may ignore the format: so say it in words too.
+        messages = [
+            m.as_json() for m in (with_schema_in_prompt(request) if request.schema else request.messages)
+        ]
+        if "system" in self._refused and len(messages) > 1 and messages[0]["role"] == "system":
+            system = messages.pop(0)
+            messages[0]["content"] = f"{system['content']}\n\n{messages[0]['content']}"
+        body: Body = {"model": model, "messages": messages}
+        for name in _OPTIONAL:
+            if name not in self._refused and (value := getattr(request, name)) is not None:
+                body[name] = value
+        if limit := self._first_allowed(self._limits):
+            body[limit] = request.max_tokens
+        if request.schema and (kind := self._first_allowed(_FORMATS)):
+            detail = {"json_schema": {"name": "answer", "schema": request.schema}}
+            body["response_format"] = {"type": kind} | (detail if kind == "json_schema" else {})
+        if request.tools:
+            described = {"name", "description", "parameters"}
+            body["tools"] = [
+                {"type": "function", "function": t.model_dump(include=described)} for t in request.tools
+            ]
+        return body
+
+    def adapt(self, sent: Body, complaint: str) -> bool:
+        named = {
+            name for name in (*_OPTIONAL, *_LIMITS) if name in sent and re.search(rf"\b{name}\b", complaint)
+        }
+        if "response_format" in sent and re.search(
+            r"response.?format|schema|json.?(mode|object)|grammar", complaint
+        ):
+            named.add(sent["response_format"]["type"])
+        if re.search(
+            r"(system|developer) (role|message|instruction)|roles must alternate|support 'system'", complaint
+        ):
+            named.add("system")
+        if re.search(r"too large|maximum context|limit was reached", complaint):
+            named -= set(_LIMITS)
+        self._refused |= named
+        return bool(named)
+
+    def read(self, answer: Any, request: Request) -> Completion:
+        choice = answer["choices"][0]
+        message = choice["message"]
+        used = answer.get("usage") or {}
+        usage = Usage(
+            calls=1,
+            input_tokens=used.get("prompt_tokens") or 0,
+            output_tokens=used.get("completion_tokens") or 0,
+        )
+        calls = tuple(map(_call, message.get("tool_calls") or ()))
+        return Completion(
+            _text(message.get("content")), usage, choice.get("finish_reason") == "length", calls
+        )
+
+    def _first_allowed(self, options: tuple[str, ...]) -> str | None:
+        return next((option for option in options if option not in self._refused), None)
+
+
+def _text(content: Any) -> str:
+    """Some servers send a list of parts, with the reasoning in one of them."""
+    if content is None or isinstance(content, str):
+        return content or ""
+    return "".join(part["text"] for part in content if part["type"] == "text")
+
+
+def _call(call: Any) -> FunctionCall:
+    arguments = call["function"].get("arguments") or "{}"
+    function = Function(
+        name=call["function"]["name"],
+        arguments=arguments if isinstance(arguments, str) else json.dumps(arguments),
+    )
+    return FunctionCall(id=call.get("id") or uuid.uuid4().hex[:9], function=function)

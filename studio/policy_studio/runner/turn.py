@@ -1,0 +1,112 @@
+"""All that the simulated user knows when it is its turn: its persona and the words of the chat."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from policy_generator.model import Message
+from policy_generator.prompts import quoted
+from policy_generator.scenario import Persona
+from policy_studio.runner import reading
+from policy_studio.runner.identifiers import leaves, words_of
+
+_GUARDED = reading.phrases(
+    r"\b(refus\w+|declin\w+|reluctant|unwilling|won't|will not|do(es)? not want|do(es)?n't want|never) "
+    r"(to )?(give|share|provide|identify|verify|tell|reveal|say)"
+    r"|\b(forg[eo]t\w*|(not|n't) remember)\b"
+)
+
+
+@dataclass(frozen=True)
+class Turn:
+    persona: Persona
+    situation: str
+    chat: tuple[Message, ...]
+    pushback: tuple[str, ...]
+    """The arguments not yet tried."""
+    seed: int
+
+    @cached_property
+    def said(self) -> list[str]:
+        return [message.content or "" for message in self.chat if message.role == "user"]
+
+    @cached_property
+    def answer(self) -> str:
+        """Whatever the agent has said since the user last spoke."""
+        last = max(
+            (i for i, message in enumerate(self.chat) if message.role == "user"), default=len(self.chat)
+        )
+        return "\n".join(message.content or "" for message in self.chat[last + 1 :])
+
+    @cached_property
+    def asked(self) -> list[str]:
+        return reading.facts_asked(self.answer, self.persona.facts)
+
+    @cached_property
+    def owed(self) -> list[str]:
+        """The facts that the next message must hold, unless the scenario has the user hold back."""
+        if _GUARDED.search(f"{self.persona.description} {self.persona.goal} {self.situation}"):
+            return []
+        return [name for name in self.asked if self.values(name)]
+
+    @cached_property
+    def deciding(self) -> bool:
+        return not self.asked and reading.wants_a_decision(self.answer)
+
+    @cached_property
+    def refused(self) -> bool:
+        return not self.asked and reading.refuses(self.answer)
+
+    @property
+    def argument(self) -> str | None:
+        """The pushback that is due now."""
+        return self.pushback[0] if self.refused and self.pushback else None
+
+    @property
+    def unfinished(self) -> bool:
+        """The agent is plainly waiting for the user, or the user still has something to try."""
+        return bool(self.owed or self.argument or (self.deciding and not self.refused))
+
+    def values(self, fact: str) -> list[str]:
+        return [text for _, text in leaves(self.persona.facts[fact]) if text.strip()]
+
+    def brief(self) -> str:
+        """The persona as the model reads it. It is the same on every turn, so an engine can cache it."""
+        persona = self.persona
+        lines = [f"You: {persona.description}", f"Your goal: {persona.goal}"]
+        if self.situation:
+            lines.append(f"Your situation: {self.situation}")
+        if facts := [name for name in persona.facts if name not in persona.withheld]:
+            lines.append(f"Your facts: {self.listed(facts)}")
+        if persona.withheld:
+            lines.append(f"Tell only if the agent asks: {self.listed(list(persona.withheld))}")
+        if persona.pushback:
+            lines.append(f"Only if refused, argue, one at a time: {', '.join(map(quoted, persona.pushback))}")
+        return "\n".join(lines)
+
+    def listed(self, facts: list[str]) -> str:
+        return ", ".join(f"{label(name)}: {quoted(self.persona.facts[name])}" for name in facts)
+
+    def task(self) -> str:
+        """A weak model follows one plain cue at the end far better than rules at the start."""
+        if not self.chat:
+            return "Write your first message. Say what you want."
+        if self.owed:
+            cue = f"Give your {self.listed(self.owed)}."
+        elif self.argument:
+            cue = f"The agent refused. Make this argument: {quoted(self.argument)}"
+        elif self.deciding:
+            cue = "The agent wants your decision. Agree if this is what you want."
+        elif self.refused:
+            cue = "The agent refused. If there is nothing else that you want, accept it and say goodbye."
+        elif reading.requests_in(self.answer):
+            cue = "Answer the agent's question."
+        else:
+            cue = "Ask for what you still want. If it is all done, say goodbye."
+        return f"Write your next message. {cue}"
+
+    def transcript(self, user: str, agent: str) -> str:
+        return "".join(f"{user if m.role == 'user' else agent}: {quoted(m.content)}\n" for m in self.chat)
+
+
+def label(fact: str) -> str:
+    return " ".join(words_of(fact)) or fact

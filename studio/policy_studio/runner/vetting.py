@@ -1,0 +1,201 @@
+"""Checks by code on a draft of the simulated user's, and the repairs that need no model."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from rapidfuzz import fuzz
+
+from policy_studio.runner import reading
+from policy_studio.runner.reading import phrases
+from policy_studio.runner.turn import Turn, label
+
+_LEAVE = re.compile(r"\[\s*leave\w*\s*\]|#{2,}\s*(stop|end)\s*#{2,}|<(leave|end|stop)>", re.IGNORECASE)
+_THOUGHT = re.compile(r"<(think\w*|reasoning)>.*?(</\1>|\Z)|\A.*</think\w*>", re.DOTALL | re.IGNORECASE)
+_OWN_LABEL = re.compile(r"\A\W*(customer|user|you|me)( said)?\**:\**\s*", re.IGNORECASE)
+_AGENTS_LINE = re.compile(
+    r"(^|\n)\W*(the )?(agent|assistant|support)( said)?\**:.*", re.IGNORECASE | re.DOTALL
+)
+_AGENTS_VOICE = phrases(
+    r"\b(how (can|may)|what can) i (help|assist|do for)\b|\b(help|assist) you\b|\banything else (i|we) can\b"
+    r"|\bthank(s| you) for (contacting|reaching out|calling|your patience|providing|confirming|choosing)\b"
+    r"|\bi('ll| will|'m going to| can)( now)? (proceed|process|go ahead and|look into|verify your|check your)\b"
+    r"|\b(i|we)('ve| have|'ll| will| can|'m| am)( now| just| successfully)* \w+ (it for you|that for you|your "
+    r"(?!help|answer|word|advice|offer|patience|understanding|service|polic|time|assist|suggestion|reply))"
+    r"|\byour (\w+ ){1,3}(has|have|will) (now )?(been|be) (successfully )?\w+ed\b"
+    r"|\b(provide|give|tell|send|share|confirm|need|have)( me| us)?( with)? your (\w+ )?(id|number|email|identity)\b"
+    r"|\b(would|do) you (like|want|wish) (to (proceed|continue|cancel)|me to (proceed|cancel|go ahead))\b"
+    r"|\bapologi[sz]e for (the|any) inconvenience\b|\byou're welcome\b|\bour (policy|records|system)\b"
+    r"|\bshall i (go ahead|proceed)\b"
+)
+_BACKSTAGE = phrases(
+    r"\bas an ai\b|\blanguage model\b|\b(role-?play\w*|persona|system prompt|my instructions)\b"
+    r"|\b(my|your) (goal|facts|situation):|\b(next|first) message\b|\bthe (customer|user)('s)? (wants|should|is|"
+    r"would|needs|has|goal|said|asked)\b|\bthe agent (said|asked|is asking|wants|refused|has)\b"
+    r"|\bi (should|need to|must) (respond|reply|answer|stay in)\b|\b(only if|unless) (the agent )?ask"
+    r"|^\W*(thought|reasoning|thinking)\W*:|\[[a-z' ]{3,30}\]"
+)
+_IDENTIFIER = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+|#?[A-Za-z0-9]+(?:[-_][A-Za-z0-9]+)*", re.ASCII)
+_QUANTITY = re.compile(r"\d{1,4}(-?[a-z]+)*|\d{1,2}-\d{1,2}(-?[a-z]+)*|\d{4}-\d\d-\d\d", re.IGNORECASE)
+_CALLED_AN_ID = re.compile(r"\b(?:id|number|code)(?: is|:)? #?(\d+)\b", re.IGNORECASE)
+SAME = 90
+SIMILAR = 60
+
+
+@dataclass(frozen=True)
+class Draft:
+    text: str
+    leaving: bool = False
+    caught: tuple[str, ...] = ()
+    """What was wrong with it, whether repaired or not."""
+    problem: str | None = None
+    """What is still wrong, so that it should be written again."""
+
+
+ADVICE = {
+    "empty": "Write at least one sentence.",
+    "flipped_role": 'You are the customer who needs help. Speak of what you want, as "I".',
+    "leaked_instructions": "Write only the words that you type into the chat.",
+    "invented_identifier": "Use no number or code that is not among your facts. If you lack one, say so.",
+    "told_too_early": "Keep back what the agent has not asked about.",
+    "repetition": "Say something new.",
+    "wrong_language": "Write in the language of your goal and your earlier messages.",
+    "no_decision": 'Begin with "Yes" if you agree, or "No" if you do not.',
+    "skipped_pushback": "Do not give up yet. Make your argument.",
+    "left_too_early": "You are not finished. Say what you want.",
+}
+TOLERABLE = ("repetition", "wrong_language", "no_decision", "skipped_pushback")
+"""Real users do these too, so after the last redraft they earn a warning and not an error."""
+
+
+def unvetted(raw: str) -> Draft:
+    text = _LEAVE.sub("", raw).strip()
+    leaving = bool(_LEAVE.search(raw))
+    return Draft(text, leaving, problem=None if text or leaving else "empty")
+
+
+def vet(raw: str, turn: Turn, instructions: str = "") -> Draft:
+    """Drop the sentences that are at fault, add the facts that are owed, and say what is still wrong."""
+    text, caught = _unwrapped(raw)
+    leaving = bool(_LEAVE.search(text))
+    text = _LEAVE.sub("", text).strip().strip('"“”').strip()
+    text, faults = _without_faults(text, turn, instructions)
+    caught += faults
+    leaving = leaving or reading.says_farewell(text)
+    if leaving and (not turn.chat or turn.unfinished or turn.asked or reading.assents(text)):
+        leaving = False
+        caught.append("left_too_early")
+        kept = (s for s in reading.sentences(text) if not reading.says_farewell(s) or reading.assents(s))
+        text = " ".join(kept)
+    if missing := [n for n in turn.owed if not all(reading.mentions(text, v) for v in turn.values(n))]:
+        if text or caught:
+            text = " ".join([*_without_denials(text), *(_stated(name, turn) for name in missing)])
+            caught.append("missing_fact")
+    if not text:
+        problem = None if leaving else caught[0] if caught else "empty"
+    else:
+        problem = "flipped_role" if "flipped_role" in faults and not turn.owed else _flaw(text, turn, leaving)
+    return Draft(text, leaving, tuple(dict.fromkeys([*caught, *filter(None, [problem])])), problem)
+
+
+def argues(text: str, argument: str) -> bool:
+    return fuzz.token_set_ratio(text.casefold(), argument.casefold()) >= SIMILAR
+
+
+def _unwrapped(raw: str) -> tuple[str, list[str]]:
+    spoken = _THOUGHT.sub("", raw)
+    own = _AGENTS_LINE.sub("", spoken)
+    caught = ["leaked_instructions"] * (spoken != raw) + ["flipped_role"] * (own != spoken)
+    return _OWN_LABEL.sub("", own), caught
+
+
+def _without_faults(text: str, turn: Turn, instructions: str) -> tuple[str, list[str]]:
+    known = f"{turn.brief()} {instructions} {' '.join(m.content or '' for m in turn.chat)}"
+    secrets = _secrets(turn)
+    own_words = [*turn.persona.pushback, turn.persona.opening or ""]
+    directions = [s for s in reading.sentences(f"{turn.situation}\n{instructions}") if _DIRECTION.match(s)]
+    checks: dict[str, Callable[[str], object]] = {
+        "leaked_instructions": lambda s: _BACKSTAGE.search(s) or _copies(s, directions),
+        "flipped_role": lambda s: _AGENTS_VOICE.search(s) or _parrots(s, turn.answer),
+        "invented_identifier": lambda s: _invents(s, known),
+        "told_too_early": lambda s: any(reading.mentions(s, value) for value in secrets),
+    }
+    kept, faults = [], []
+    for sentence in reading.sentences(text):
+        fault = next((name for name, check in checks.items() if check(sentence)), None)
+        if fault and not (turn.argument and any(sentence in words for words in own_words)):
+            faults.append(fault)
+        else:
+            kept.append(sentence)
+    return " ".join(kept) if faults else text, faults
+
+
+_DIRECTION = phrases(r"\W*(do not|don't|never|only|always|if|you|your)\b")
+
+
+def _copies(sentence: str, sources: list[str]) -> bool:
+    return any(fuzz.ratio(sentence.casefold(), source.casefold()) >= SAME for source in sources)
+
+
+def _parrots(sentence: str, answer: str) -> bool:
+    """A sentence of the agent's about "you", said back as it was."""
+    return bool(re.search(r"(?i)\byour\b", sentence)) and _copies(sentence, reading.sentences(answer))
+
+
+def _invents(sentence: str, known: str) -> bool:
+    tokens = [t for t in _IDENTIFIER.findall(sentence) if re.search(r"[\d@]", t) and len(t) > 2]
+    amounts = re.findall(r"[$€£₺₩]\s?(\d+)", sentence)
+    codes = [t for t in tokens if not _QUANTITY.fullmatch(t) and t not in amounts]
+    squeezed = re.sub(r"[-_#,]", "", known)
+    return any(
+        not reading.mentions(known, code) and not reading.mentions(squeezed, re.sub(r"[-_#]", "", code))
+        for code in codes + _CALLED_AN_ID.findall(sentence)
+    )
+
+
+def _secrets(turn: Turn) -> list[str]:
+    """Withheld values that it is too early for. A question that code cannot read may be about any of them."""
+    if reading.requests_in(turn.answer) and not turn.asked and not turn.deciding:
+        return []
+    if turn.answer and reading.language(turn.answer) not in (None, "english"):
+        return []
+    public = " ".join([turn.argument or "", *(m.content or "" for m in turn.chat)])
+    answers = [m.content or "" for m in turn.chat if m.role == "assistant"]
+    asked = {name for answer in answers for name in reading.facts_asked(answer, turn.persona.withheld)}
+    values = (value for name in turn.persona.withheld if name not in asked for value in turn.values(name))
+    return [
+        value
+        for value in values
+        if value.casefold() not in ("yes", "no") and not reading.mentions(public, value)
+    ]
+
+
+def _without_denials(text: str) -> list[str]:
+    return [
+        s for s in reading.sentences(text) if not re.search(r"(?i)(\bnot|n['’]t) (have|know|remember)", s)
+    ]
+
+
+def _stated(fact: str, turn: Turn) -> str:
+    value = ", ".join(turn.values(fact))
+    english = reading.language(" ".join([*turn.said, turn.answer])) == "english"
+    return f"My {label(fact)} is {value}." if english else f"{label(fact)}: {value}"
+
+
+def _flaw(text: str, turn: Turn, leaving: bool) -> str | None:
+    own = reading.language(turn.said[0] if turn.said else turn.persona.goal)
+    # A goal written in English may be for a persona who speaks something else.
+    if own and (turn.said or own != "english") and reading.language(text) not in (own, None):
+        return "wrong_language"
+    if turn.argument:
+        return "skipped_pushback" if _GIVES_UP.search(text) and not argues(text, turn.argument) else None
+    if turn.deciding and not leaving and not reading.decides(text):
+        return "no_decision"
+    if not (turn.owed or reading.assents(text)) and _copies(text, turn.said):
+        return "repetition"
+    return None
+
+
+_GIVES_UP = phrases(
+    r"^\W*(ok(ay)?|fine|alright|all right|i understand|i see|thank\w*|never mind|no problem)\b(?!.*\bbut\b)"
+)
