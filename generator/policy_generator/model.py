@@ -75,6 +75,8 @@ class Request:
     """The only answers that make sense, such as yes and no. Enforced where possible, like `schema`."""
     tools: tuple[Tool, ...] = ()
     seed: int | None = None
+    weigh: bool = False
+    """Ask for the probability of each of `choices`. Only the local engine gives them."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,8 @@ class Completion:
     usage: Usage
     truncated: bool = False
     tool_calls: tuple[FunctionCall, ...] = ()
+    probabilities: dict[str, float] | None = None
+    """Of each choice, summing to 1, where the request asked to `weigh` them and the provider can."""
 
 
 class ModelError(Exception):

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import os
 import re
 import subprocess
@@ -26,8 +27,38 @@ DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 _FILES = ["*.json", "*.safetensors", "*.jinja"]
 # Without this the grammar lets a model emit whitespace until it runs out of tokens.
 _COMPACT_JSON = {"x-guidance": {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}}
-_ENGINE = threading.Lock()
-"""The engine takes one request at a time."""
+_CACHE_BLOCK = 512
+_CACHED_TOKENS = 48 * _CACHE_BLOCK
+"""About 4.6 GB for the default model."""
+
+
+class _Engine:
+    """One loaded model, taking one request at a time.
+
+    On a CPU mistral.rs never evicts from its prefix cache, so every request keeps its blocks of memory.
+    Loading afresh, which takes seconds, is the only way to have them back.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._loaded: dict[str, Runner] = {}
+        self._cached = 0
+
+    def send(self, model: str, request: Request) -> tuple[Any, float]:
+        """The engine's response, and the seconds that it took."""
+        with self._lock:
+            if self._cached >= _CACHED_TOKENS:
+                self._loaded.clear()
+                self._cached = 0
+            if model not in self._loaded:
+                self._loaded[model] = _load(model)
+            started = time.monotonic()
+            response: Any = self._loaded[model].send_chat_completion_request(_engine_request(request))
+            self._cached += math.ceil(response.usage.total_tokens / _CACHE_BLOCK) * _CACHE_BLOCK
+            return response, time.monotonic() - started
+
+
+_ENGINE = _Engine()
 
 
 class LocalModel:
@@ -44,31 +75,43 @@ class LocalModel:
         return await asyncio.to_thread(self._complete, request)
 
     def _complete(self, request: Request) -> Completion:
-        with _ENGINE:
-            runner = _load(self._model)
-            started = time.monotonic()
-            try:
-                response: Any = runner.send_chat_completion_request(_engine_request(request))
-            except ValueError as error:
-                raise ModelError(f"{self.identity}: {error}") from None
+        try:
+            response, seconds = _ENGINE.send(self._model, request)
+        except ValueError as error:
+            raise ModelError(f"{self.identity}: {error}") from None
         choice = response.choices[0]
         usage = Usage(
             calls=1,
             input_tokens=response.usage.prompt_tokens,
             output_tokens=response.usage.completion_tokens,
-            seconds=time.monotonic() - started,
+            seconds=seconds,
         )
+        if request.weigh:
+            weights = _probabilities(request.choices, choice.logprobs.content[0].top_logprobs)
+            return Completion(max(weights, key=weights.__getitem__), usage, probabilities=weights)
         return Completion(choice.message.content or "", usage, truncated=choice.finish_reason == "length")
+
+
+def _probabilities(choices: tuple[str, ...], candidates: list[Any]) -> dict[str, float]:
+    """Each choice's share of the first token, in any letter case. A choice must be one token long."""
+    mass = {
+        choice: 1e-6
+        + sum(math.exp(c.logprob) for c in candidates if (c.bytes or "").strip().lower() == choice.lower())
+        for choice in choices
+    }
+    return {choice: weight / sum(mass.values()) for choice, weight in mass.items()}
 
 
 def _engine_request(request: Request) -> "ChatCompletionRequest":
     from mistralrs import ChatCompletionRequest
 
-    grammar: dict[str, Any] = {}
-    if request.schema:
-        grammar = {"grammar_type": "json_schema", "grammar": json.dumps(request.schema | _COMPACT_JSON)}
+    extra: dict[str, Any] = {}
+    if request.weigh:  # No grammar here: it would hide the weight on "Yes" beside "yes".
+        extra = {"logprobs": True, "top_logprobs": 8}
+    elif request.schema:
+        extra = {"grammar_type": "json_schema", "grammar": json.dumps(request.schema | _COMPACT_JSON)}
     elif request.choices:
-        grammar = {
+        extra = {
             "grammar_type": "lark",
             "grammar": "start: " + " | ".join(map(json.dumps, request.choices)),
         }
@@ -77,15 +120,14 @@ def _engine_request(request: Request) -> "ChatCompletionRequest":
     return ChatCompletionRequest(
         model="default",
         messages=messages,
-        max_tokens=request.max_tokens,
+        max_tokens=1 if request.weigh else request.max_tokens,
         temperature=request.temperature,
         top_p=0.9,
         enable_thinking=False,
-        **grammar,
+        **extra,
     )
 
 
-@cache
 def _load(model: str) -> "Runner":
     try:
         engine = version("mistralrs")
@@ -102,6 +144,7 @@ def _load(model: str) -> "Runner":
     return Runner(which, prefix_cache_n=16, token_source="none")
 
 
+@cache
 def _weights(model: str) -> Path:
     if Path(model).is_dir():
         return Path(model).resolve()
