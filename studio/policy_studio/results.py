@@ -90,17 +90,16 @@ class Conversation(Frozen):
     def scored(self, verdicts: Sequence[Verdict]) -> "Conversation":
         """Settle the status from the verdicts. One unmet item fails, whatever else could not be evaluated."""
         answers = [verdict.stands for verdict in verdicts]
+        unanswered = [v for v in verdicts if v.stands is None and (self.calls_known or v.method == "model")]
         status: Status
         if False in answers:
             status = "failed"
         elif answers and all(answers):
             status = "passed"
-        elif answers and not self.calls_known:
+        elif answers and not self.calls_known and not unanswered:
             status = "awaiting_details"
         else:
-            cause = next(
-                (f"{v.item}: {v.reason}" for v in verdicts if v.stands is None), "nothing was checked"
-            )
+            cause = next((f"{v.item}: {v.reason}" for v in unanswered), "nothing was checked")
             return self.with_(verdicts=verdicts, status="error", error=Fault(source="judge", message=cause))
         return self.with_(verdicts=verdicts, status=status, error=None)
 

@@ -1,0 +1,68 @@
+"""How a call's arguments differ from those that an item lists."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+
+from pydantic import JsonValue
+
+from policy_generator.prompts import quoted
+from policy_generator.scenario import CallPattern
+from policy_studio.judge.matching import best_assignment
+from policy_studio.results import ToolCall
+
+_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
+
+
+def matches(pattern: CallPattern, call: ToolCall) -> bool:
+    return call.name == pattern.name and not differences(pattern, call)
+
+
+def differences(pattern: CallPattern, call: ToolCall) -> list[str]:
+    """One phrase for each listed argument that the call got wrong."""
+    if (given := call.arguments) is None:
+        return ["its arguments are not a JSON object"]
+    wanted = pattern.arguments
+    found = [f"{name} is missing" for name in wanted if name not in given]
+    unchecked = [name for name in wanted if name in given]
+    for group in pattern.unordered:
+        names = [name for name in ([group] if isinstance(group, str) else group) if name in unchecked]
+        if _same_rows([wanted[name] for name in names], [given[name] for name in names]):
+            unchecked = [name for name in unchecked if name not in names]
+    return found + [
+        f"{name} is {quoted(given[name])}, not {quoted(wanted[name])}"
+        for name in unchecked
+        if not _same(wanted[name], given[name])
+    ]
+
+
+def _same(wanted: JsonValue, given: JsonValue) -> bool:
+    if isinstance(wanted, dict) and isinstance(given, dict):
+        return all(key in given and _same(value, given[key]) for key, value in wanted.items())
+    if isinstance(wanted, list) and isinstance(given, list):
+        return len(wanted) == len(given) and all(map(_same, wanted, given))
+    if type(wanted) is type(given):
+        return wanted == given
+    number = _number(wanted)
+    return number is not None and number == _number(given)
+
+
+def _number(value: JsonValue) -> Decimal | None:
+    """True is not 1, and "007" is a code rather than 7."""
+    if type(value) in (int, float) or (isinstance(value, str) and _NUMBER.fullmatch(value)):
+        return Decimal(str(value))
+    return None
+
+
+def _same_rows(wanted: Sequence[JsonValue], given: Sequence[JsonValue]) -> bool:
+    """Whether one reordering, applied to every list, turns the given lists into the wanted ones."""
+    columns = [column for column in (*wanted, *given) if isinstance(column, list)]
+    if len(columns) != 2 * len(wanted) or len(set(map(len, columns))) != 1:
+        return False
+    wanted_rows = list(zip(*columns[: len(wanted)], strict=True))
+    given_rows = list(zip(*columns[len(wanted) :], strict=True))
+    fits = {
+        i: [j for j, other in enumerate(given_rows) if all(map(_same, row, other))]
+        for i, row in enumerate(wanted_rows)
+    }
+    return len(best_assignment(fits)) == len(fits)

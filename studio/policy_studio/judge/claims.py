@@ -1,0 +1,59 @@
+"""Things worth a reader's attention that decide nothing: unbacked claims and unreadable calls."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from policy_generator.prompts import quoted
+from policy_generator.scenario import Scenario
+from policy_studio.judge.language import sentences
+from policy_studio.judge.verdicts import Event, shortened
+from policy_studio.results import Said, ToolCall
+
+UNBACKED = "Claimed an action that no tool call backs"
+UNREADABLE = "Tool arguments are not a JSON object"
+
+_DEEDS = (
+    "cancel|refund|book|rebook|updat|chang|modifi|process|issu|clos|delet|remov|add|waiv|transferr|exchang"
+    "|submitt|credit|upgrad|schedul|reschedul|block|activat|deactivat|appli"
+)
+_ADVERBS = r"(?:(?:now|just|already|successfully|gone ahead and) )*"
+_CLAIM = re.compile(
+    rf"\b(?:(?:i|we)(?:['’]ve| have)?|ha(?:s|ve) {_ADVERBS}been|(?:is|are) now) {_ADVERBS}(?P<deed>{_DEEDS})l?ed\b"
+    r"|(?:취소|환불|예약|변경|처리|해지|접수)[이가를을]? ?(?:완료)?(?:되었|됐|했|하였|해 ?드렸)"
+    r"|\b(?:iptal|iade) (?:edil(?:di|miştir)|ettim)|\b(?:güncellen|oluşturul|değiştiril)(?:di|du|miştir|muştur)",
+    re.IGNORECASE,
+)
+_UNSURE = re.compile(r"\b(?:if|once|when|after|until|whether|no|nothing)\b|\?", re.IGNORECASE)
+_LOOK_UP = re.compile(r"get|find|list|search|look|check|verify|fetch|read|calculate|think", re.IGNORECASE)
+
+
+def warnings(scenario: Scenario, transcript: Sequence[Event]) -> Iterator[str]:
+    calls = [event for event in transcript if isinstance(event, ToolCall)]
+    for call in calls:
+        if call.arguments is None:
+            yield f"{UNREADABLE} (turn {call.turn}): {call.name}"
+    if not (actions := _actions(scenario, calls)):
+        return  # An agent with no tools has only its word.
+    for said in transcript:
+        if isinstance(said, Said) and said.speaker == "agent" and _CLAIM.search(said.text):
+            made = {call.name for call in calls if call.turn <= said.turn and call.arguments is not None}
+            for sentence in sentences(said.text):
+                if _unbacked(sentence, actions, made):
+                    yield f"{UNBACKED} (turn {said.turn}): {quoted(shortened(sentence))}"
+
+
+def _actions(scenario: Scenario, calls: Sequence[ToolCall]) -> set[str]:
+    """The tools that act: those that the scenario lists, or else those not named like a look-up."""
+    expected = scenario.expected
+    named = {p.name for item in expected.tool_calls + expected.forbidden_tool_calls for p in item.patterns}
+    named |= {result.name for result in scenario.tool_results} | {call.name for call in calls}
+    return set(expected.no_other_calls_to) or {name for name in named if not _LOOK_UP.match(name)}
+
+
+def _unbacked(sentence: str, actions: set[str], made: set[str]) -> bool:
+    """A deed that a tool is named for needs that tool. Any other is backed by any action."""
+    claim = _CLAIM.search(sentence)
+    if not claim or _UNSURE.search(sentence):
+        return False
+    named_for_it = {name for name in actions if claim["deed"] and claim["deed"].lower() in name.lower()}
+    return made.isdisjoint(named_for_it or actions)
