@@ -1,0 +1,5 @@
+system:
+  name: rental-desk
+  callable: agent:talk
+  simulated_user:
+    max_turns: 6
