@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from policy_generator.schemas import Json, Schemas, SpecError
+from policy_generator.schemas import Json, Schemas, SpecError, names
 
 _READS = ("get", "head", "options", "trace")
 _WRITES = ("post", "put", "patch", "delete")
@@ -72,7 +72,7 @@ def _parameters(item: Json, operation: Json, schemas: Schemas) -> dict[tuple[str
 
 
 def _fields(schema: Any, schemas: Schemas, seen: set[int]) -> tuple[Json, list[str]]:
-    """The writable properties of a plain object, through allOf. None when it has alternatives."""
+    """The writable properties of a plain object, through allOf. Nothing when it has alternatives."""
     if id(schema) in seen:
         return {}, []
     seen.add(id(schema))
@@ -84,8 +84,10 @@ def _fields(schema: Any, schemas: Schemas, seen: set[int]) -> tuple[Json, list[s
         for name, each in _object(schema.get("properties"), "properties").items()
         if not (isinstance(each, dict) and each.get("readOnly"))
     }
-    required = list(schema["required"]) if isinstance(schema.get("required"), list) else []
-    for part in schema.get("allOf") or []:
+    required = [] if schema.get("required") in (None, True, False) else names(schema["required"])
+    if not isinstance(parts := schema.get("allOf", []), list):
+        return {}, []
+    for part in parts:
         if _object(schemas.follow(part), "allOf").keys() & {"oneOf", "anyOf"}:
             return {}, []
         inherited, needed = _fields(part, schemas, seen)

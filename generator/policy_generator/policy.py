@@ -75,6 +75,14 @@ def sentences(passage: Passage) -> tuple[Piece, ...]:
     return tuple(pieces)
 
 
+def _for_parser(line: str) -> str:
+    line = line.replace("\xa0", " ")
+    if _LONE_TAG.fullmatch(line):
+        # Prompts wrap Markdown in <tags>, which would hide it. This kind of HTML block ends on its own line.
+        return line[: line.index("<")] + "<??>"
+    return _BULLET.sub(r"\1- ", line)
+
+
 class _Reader:
     """Walks markdown-it's block tokens. Lines that no token claims become passages too."""
 
@@ -103,11 +111,8 @@ class _Reader:
         return tuple(self._passages)
 
     def _tokens(self) -> list[Token]:
-        # Prompts wrap Markdown in <tags>, which would hide its structure. Indented text is prose, not code.
-        shown = [
-            "" if number < self._done or _LONE_TAG.fullmatch(line) else _BULLET.sub(r"\1- ", line)
-            for number, line in enumerate(self._lines)
-        ]
+        shown = [""] * self._done + [_for_parser(line) for line in self._lines[self._done :]]
+        # Indented text in a policy is prose, not code.
         parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table")
         return parser.disable(["code", "reference", "inline", "text_join"]).parse("\n".join(shown))
 
@@ -182,8 +187,7 @@ class _Reader:
             line = self._lines[self._done]
             self._done += 1
             if line.strip():
-                wordy = any(map(str.isalnum, line))
-                kind: Kind = "html" if _LONE_TAG.fullmatch(line) else "paragraph" if wordy else "divider"
+                kind: Kind = "paragraph" if any(map(str.isalnum, line)) else "divider"
                 self._passages.append(Passage(line, (self._done, self._done), self._headings, kind))
 
     def _add(self, kind: Kind, start: int, end: int) -> None:

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from itertools import islice
+from statistics import multimode
 from typing import Any
 
 from policy_generator.errors import InputError
@@ -16,6 +17,7 @@ MAX_RECORDS = 50_000
 Record = dict[str, Any]
 Row = tuple[int, list[str]]
 _SEPARATORS = "\t;,|"
+_VALUE = re.compile(r"#?\d+|\w+[-_]\d{2,}|[A-Z]{1,3}\d{3,}|\S+@\S+")
 _ADVICE = "Give a table with a header row, or a list of objects."
 
 
@@ -77,6 +79,8 @@ def _table(text: str, name: str) -> list[Record]:
     if not rows:
         return []
     (line, header), *body = rows[_header_index(rows) :]
+    if _VALUE.fullmatch(next(filter(None, header))):
+        raise InputError(f"{name}, line {line}: starts with a value, not a column's name. Add a header row.")
     if repeated := [key for key, count in Counter(filter(None, header)).items() if count > 1]:
         raise InputError(f'{name}, line {line}: two columns are named "{repeated[0]}". Rename one.')
     return [_record(header, cells, f"{name}, line {line}") for line, cells in body if cells != header]
@@ -91,12 +95,15 @@ def _fit(text: str, separator: str) -> tuple[int, int]:
 
 def _header_index(rows: list[Row]) -> int:
     """Titles and notes above a table fill fewer cells than its header does."""
-    filled = [sum(map(bool, cells)) for _, cells in rows[:50]]
-    return next(index for index, count in enumerate(filled) if count > max(filled) / 2)
+    top = [cells for _, cells in rows[:50]]
+    width = max(multimode(map(len, top)))
+    filled = [sum(map(bool, cells)) for cells in top]
+    full = max(count for count, cells in zip(filled, top, strict=True) if len(cells) == width)
+    return next(index for index, count in enumerate(filled) if count > full / 2)
 
 
 def _record(header: list[str], cells: list[str], where: str) -> Record:
-    if len(cells) < len("\0".join(header).rstrip("\0").split("\0")):
+    if any(header[len(cells) :]):
         raise InputError(f"{where}: has fewer cells than the header. Complete the row, or remove it.")
     for column, cell in enumerate(cells):
         if cell and not (column < len(header) and header[column]):

@@ -1,7 +1,9 @@
 """Schemas as specs write them, made into self-contained JSON Schema 2020-12."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 from urllib.parse import unquote
 
@@ -77,6 +79,12 @@ class Schemas:
             raise SpecError('has a schema that is not an object. Write one such as {"type": "object"}')
         if tally.size > limit:
             return None
+        try:
+            TopologicalSorter({name: _same_value(each) for name, each in definitions.items()}).prepare()
+        except CycleError as error:
+            raise SpecError(
+                f'has a schema, "{error.args[1][0]}", that is defined as itself. Define it'
+            ) from None
         return (result | {"$defs": definitions} if definitions else result), tally.size
 
     def _target(self, ref: Any) -> Any:
@@ -129,6 +137,8 @@ class Schemas:
                 schema[key] = self._convert(value, tally, depth + 1)
             elif key in _LIST and isinstance(value, list):
                 schema[key] = [self._convert(each, tally, depth + 1) for each in value]
+            elif key in _LIST:
+                raise SpecError(f'has a schema whose "{key}" is not a list. Make it one')
             elif key in _MAP and isinstance(value, dict):
                 schema[key] = {name: self._convert(each, tally, depth + 1) for name, each in value.items()}
             elif key not in _DROPPED and not key.startswith("x-"):
@@ -140,6 +150,24 @@ class Schemas:
             else:
                 schema["allOf"] = [target, *schema.get("allOf", [])]
         return _or_null(schema) if schema.pop("nullable", False) is True else schema
+
+
+def _same_value(schema: Any) -> Iterator[str]:
+    """The definitions applied to the value itself, not to a part. A circle of these would never finish."""
+    if isinstance(schema, list):
+        for each in schema:
+            yield from _same_value(each)
+    elif isinstance(schema, dict):
+        if "$ref" in schema:
+            yield schema["$ref"].removeprefix("#/$defs/")
+        for key in ("allOf", "anyOf", "oneOf", "not", "if", "then", "else"):
+            yield from _same_value(schema.get(key))
+
+
+def names(required: Any) -> list[str]:
+    if not isinstance(required, list) or not all(isinstance(name, str) for name in required):
+        raise SpecError('has a "required" that is not a list of names. Make it one')
+    return required
 
 
 def _modern(node: Json) -> Json:
@@ -171,7 +199,7 @@ def _required_as_list(schema: Json) -> Json:
             k for k, each in properties.items() if isinstance(each, dict) and each.get("required") is True
         ]
         if flagged:
-            schema["required"] = list(dict.fromkeys([*schema.get("required", []), *flagged]))
+            schema["required"] = list(dict.fromkeys([*names(schema.get("required", [])), *flagged]))
     return schema
 
 
