@@ -1,1 +1,50 @@
-"""."""
+"""The command line: presentation only. A command imports its workflow when it runs, so --help is quick."""
+
+from typing import Annotated
+
+import typer
+
+from policy_studio.cli import inspect, runs, sets
+from policy_studio.cli.command import add, group
+
+app = group("Test a support agent against its written policy, with simulated users.")
+sets_app = group("Make and read simulation sets.")
+runs_app = group("Read, resume and import runs.")
+
+# In the order of the work, which is the order that --help shows.
+add(app, "inspect", inspect.inspect)
+app.add_typer(sets_app, name="sets")
+add(sets_app, "create", sets.create)
+add(sets_app, "import", sets.import_)
+add(sets_app, "export", sets.export)
+add(sets_app, "show", sets.show)
+add(sets_app, "list", sets.list_)
+add(sets_app, "resume", sets.resume)
+add(app, "run", runs.run)
+app.add_typer(runs_app, name="runs")
+add(runs_app, "show", runs.show)
+add(runs_app, "list", runs.list_)
+add(runs_app, "resume", runs.resume)
+add(runs_app, "cancel", runs.cancel)
+add(runs_app, "replay", runs.replay)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(version("policy-studio"))
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    app(prog_name="policy-studio")

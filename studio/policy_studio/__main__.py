@@ -1,0 +1,3 @@
+from policy_studio.cli import main
+
+main()

@@ -1,0 +1,129 @@
+"""`sets ...`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from policy_studio.cli.command import Encoding, Exit, Invocation, Result
+from policy_studio.cli.output import escape_json, table
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+SetId = Annotated[str, typer.Argument(metavar="SET", help="A set's id, such as set-1.")]
+ToolSpec = Annotated[Path | None, typer.Option("--tools", help="The agent's tool spec.")]
+Name = Annotated[
+    str | None, typer.Option("--name", help="What to call the set. By default, the file's name.")
+]
+
+
+def create(
+    invocation: Invocation,
+    policy: Annotated[Path, typer.Argument(help="A policy, in Markdown or plain text.")],
+    tools: ToolSpec = None,
+    records: Annotated[Path | None, typer.Option(help="Test records to build the scenarios on.")] = None,
+    count: Annotated[
+        int | None, typer.Option(help="How many scenarios. By default, enough for every rule.")
+    ] = None,
+    revises: Annotated[str | None, typer.Option(metavar="SET", help="Keep the rule ids of this set.")] = None,
+    model: Annotated[str | None, typer.Option(help="The generator's model, by name.")] = None,
+    name: Name = None,
+    encoding: Encoding = "utf-8",
+) -> Result:
+    """Turn a policy into rules and scenarios."""
+    from policy_generator.policy import MAX_POLICY_MB
+    from policy_generator.records import MAX_RECORDS_MB
+    from policy_studio.cli.set_view import spending
+    from policy_studio.workflows.sources import Source, inspect, read_tools
+
+    text, spec = Source.read(policy, MAX_POLICY_MB, encoding), read_tools(tools, encoding)
+    rows = Source.read(records, MAX_RECORDS_MB, encoding) if records else None
+    inspect(text, spec)  # A bad file is refused before the database is opened.
+
+    from policy_studio.workflows.sets import plan_set, store_plan
+
+    studio = invocation.studio
+    plan = plan_set(studio, text, spec, rows, count=count, model=model, name=name, revises=revises)
+    set_id = store_plan(studio, plan)
+    invocation.note(f"Generating {set_id} with {plan.model}. Estimate: {spending(plan.estimate)}.")
+    return resume(invocation, set_id)
+
+
+def resume(invocation: Invocation, set_id: SetId) -> Result:
+    """Carry on generating a set, without asking the model anything twice."""
+    from policy_studio.cli.set_view import set_result
+    from policy_studio.workflows.sets import generate_set
+
+    try:
+        made = generate_set(invocation.studio, set_id, invocation.progress)
+    except KeyboardInterrupt:
+        return set_result(invocation.studio, set_id, code=Exit.INTERRUPTED)
+    if made.error:
+        invocation.note(f"{set_id}: {made.error}")
+    return set_result(invocation.studio, set_id, code=Exit.ERRORS_REMAIN if made.error else Exit.DONE)
+
+
+def import_(
+    invocation: Invocation,
+    file: Annotated[Path, typer.Argument(help="Scenarios, in JSON Lines.")],
+    tools: ToolSpec = None,
+    name: Name = None,
+    encoding: Encoding = "utf-8",
+) -> Result:
+    """Make a set from a file of scenarios."""
+    from policy_generator.scenario_file import MAX_SCENARIOS_MB
+    from policy_studio.cli.set_view import set_result
+    from policy_studio.workflows.sets import import_set
+    from policy_studio.workflows.sources import Source, read_tools
+
+    scenarios, spec = Source.read(file, MAX_SCENARIOS_MB, encoding), read_tools(tools, encoding)
+    return set_result(invocation.studio, import_set(invocation.studio, scenarios, spec, name=name).id)
+
+
+def export(
+    invocation: Invocation,
+    set_id: SetId,
+    out: Annotated[Path | None, typer.Option(help="The file to write. By default, stdout.")] = None,
+) -> Result:
+    """Write a set's scenarios as JSON Lines."""
+    from policy_generator.scenario_file import dump_scenarios
+    from policy_studio.workflows.files import write_text
+    from policy_studio.workflows.sets import ready_set
+
+    scenarios = ready_set(invocation.studio, set_id).scenarios
+    lines = escape_json(dump_scenarios(scenarios))
+    if out:
+        write_text(out, lines)
+    text = f"Wrote {len(scenarios)} scenarios to {out}." if out else lines.removesuffix("\n")
+    return Result({"id": set_id, "out": out, "scenarios": scenarios}, [text])
+
+
+def show(
+    invocation: Invocation,
+    set_id: SetId,
+    scenario: Annotated[list[str] | None, typer.Option(help="Show this scenario in full.")] = None,
+) -> Result:
+    """Show a set's rules, scenarios, coverage and remarks."""
+    from policy_studio.cli.set_view import set_result
+
+    return set_result(invocation.studio, set_id, scenarios=scenario or ())
+
+
+def list_(invocation: Invocation) -> Result:
+    """List the application's sets, newest first."""
+    entries = invocation.studio.store.sets.entries(invocation.studio.application)
+    invocation.note_other_applications()
+
+    def text() -> "Iterator[RenderableType]":
+        rows = [
+            (e.id, e.name, e.status, e.scenarios, e.revises, f"{e.created_at.astimezone():%F %R}")
+            for e in entries
+        ]
+        headers = ("Set", "Name", "Status", "Scenarios", "Revises", "Created")
+        yield (
+            table(headers, rows) if rows else "No sets yet. Make one with `policy-studio sets create POLICY`."
+        )
+
+    return Result(entries, text())

@@ -1,0 +1,77 @@
+"""Model answers that were paid for once, and are replayed when the same question comes again."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from sqlalchemy import delete
+from sqlmodel import col, select
+
+from policy_generator.frozen import digest
+from policy_generator.model import Completion, Model, Request, Usage
+from policy_studio.store.database import Database, put
+from policy_studio.store.tables import AnswerRow
+
+
+class Answers:
+    """A `scope` names the piece of work that the answers belong to."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def remembering(self, model: Model, scope: str) -> "RememberingModel":
+        return RememberingModel(model, self._database, scope)
+
+    def get(self, scope: str, request: str) -> Completion | None:
+        with self._database.reading() as session:
+            return session.exec(select(AnswerRow.completion).filter_by(scope=scope, request=request)).first()
+
+    def put(self, scope: str, request: str, completion: Completion) -> None:
+        with self._database.writing() as session:
+            put(
+                session,
+                AnswerRow,
+                [{"scope": scope, "request": request, "completion": completion}],
+                replace=False,
+            )
+
+    def spent(self, scope: str) -> Usage:
+        with self._database.reading() as session:
+            completions = session.exec(select(AnswerRow.completion).filter_by(scope=scope))
+            return sum((completion.usage for completion in completions), Usage())
+
+    def forget(self, scope: str, requests: Collection[str] | None = None) -> None:
+        """Those answers, or all of the scope's."""
+        statement = delete(AnswerRow).filter_by(scope=scope)
+        if requests is not None:
+            statement = statement.where(col(AnswerRow.request).in_(requests))
+        with self._database.writing() as session:
+            session.exec(statement)
+
+
+class RememberingModel:
+    """A replayed answer costs no tokens."""
+
+    def __init__(self, model: Model, database: Database, scope: str) -> None:
+        self._model = model
+        self._answers = Answers(database)
+        self._patiently = database.patiently
+        self._scope = scope
+        self._asked: set[str] = set()
+
+    @property
+    def identity(self) -> str:
+        return self._model.identity
+
+    async def complete(self, request: Request) -> Completion:
+        key = digest(self.identity, request)
+        self._asked.add(key)
+        if known := await self._patiently(self._answers.get, self._scope, key):
+            return replace(known, usage=Usage())
+        completion = await self._model.complete(request)
+        await self._patiently(self._answers.put, self._scope, key, completion)
+        return completion
+
+    async def forget(self) -> None:
+        """Drop every answer given through this wrapper, so that an error is not replayed for ever."""
+        if self._asked:
+            await self._patiently(self._answers.forget, self._scope, self._asked)

@@ -1,0 +1,63 @@
+"""Realism draws and their labels."""
+
+from collections.abc import Callable, Sequence
+
+from sqlmodel import Session, col, select
+
+from policy_generator.frozen import digest
+from policy_studio.results import Stamp
+from policy_studio.store.database import Database, put
+from policy_studio.store.records import Draw, Drawn, Label
+from policy_studio.store.tables import DrawRow, LabelRow
+
+
+class Draws:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def find(self, set_id: str, simulated_user: Stamp) -> Draw | None:
+        return self.get(_id(set_id, simulated_user))
+
+    def get(self, id: str) -> Draw | None:
+        with self._database.reading() as session:
+            row = session.get(DrawRow, id)
+            return _draw(session, row) if row else None
+
+    def extend(
+        self, set_id: str, simulated_user: Stamp, more: Callable[[tuple[Drawn, ...]], Sequence[Drawn]]
+    ) -> Draw:
+        """Add `more(drawn so far)` to the one draw, while nobody else can. Adding any is a look."""
+        id = _id(set_id, simulated_user)
+        with self._database.writing() as session:
+            put(
+                session,
+                DrawRow,
+                [{"id": id, "set_id": set_id, "conversations": (), "looks": 0}],
+                replace=False,
+            )
+            row = session.get_one(DrawRow, id, with_for_update=True)
+            if added := [Drawn(*drawn) for drawn in more(row.conversations)]:
+                row.conversations = (*row.conversations, *added)
+                row.looks += 1
+            return _draw(session, row)
+
+    def label(self, id: str, labels: Sequence[Label]) -> None:
+        """All or nothing. A labeller's new answer replaces their old one."""
+        latest = {(label.conversation, label.labeller): label for label in labels}
+        rows = [
+            Drawn(*label.conversation)._asdict()
+            | {"draw_id": id, "labeller": label.labeller, "answer": label.answer, "note": label.note}
+            for label in latest.values()
+        ]
+        with self._database.writing() as session:
+            put(session, LabelRow, rows, replace=True)
+
+
+def _id(set_id: str, simulated_user: Stamp) -> str:
+    return f"draw-{digest(set_id, simulated_user)}"
+
+
+def _draw(session: Session, row: DrawRow) -> Draw:
+    found = session.exec(select(LabelRow).filter_by(draw_id=row.id).order_by(col(LabelRow.labeller)))
+    labels = (Label(Drawn(r.run_id, r.scenario_id, r.replicate), r.labeller, r.answer, r.note) for r in found)
+    return Draw(row.id, row.set_id, row.conversations, row.looks, tuple(labels))

@@ -1,0 +1,139 @@
+"""Runs."""
+
+from collections import defaultdict
+
+from sqlalchemy import func
+from sqlmodel import Session, col, select
+
+from policy_studio.results import Run, Stamp
+from policy_studio.store import conversations
+from policy_studio.store.columns import now
+from policy_studio.store.records import RunEntry
+from policy_studio.store.tables import AttemptRow, ConversationRow, RunRow, Settings
+from policy_studio.store.work import Work
+
+_COPIED = (
+    "application",
+    "set_id",
+    "set_digest",
+    "created_at",
+    "agent",
+    "simulated_user",
+    "judge",
+    "replicates",
+    "replays",
+)
+
+
+class Runs(Work):
+    table = RunRow
+    kind = "run"
+    active = "running"
+    halted = "stopped"
+
+    def create(self, draft: Run, request: Settings | None = None, *, fingerprint: str | None = None) -> str:
+        """Store a run and its conversations, all or nothing. The id is chosen here, and returned.
+
+        If a run already has `fingerprint`, nothing is stored and that run's id is returned.
+        """
+        own_errors = sum(1 for c in draft.conversations if c.error and c.error.source == "agent")
+        with self._database.writing() as session:
+            id = self._new_id(session, draft.application)
+            if fingerprint and (known := _find(session, fingerprint)):
+                session.rollback()
+                return known
+            row = RunRow(
+                id=id,
+                status=draft.status,
+                cause=draft.stopped_because,
+                request=request or {},
+                fingerprint=fingerprint,
+                inherited_agent_errors=max(0, draft.agent_errors - own_errors),
+                launched_at=now() if draft.status == self.active else None,
+                **{name: getattr(draft, name) for name in _COPIED},
+            )
+            session.add(row)
+            session.flush()
+            conversations.insert_all(session, id, draft.conversations)
+            return id
+
+    def find(self, fingerprint: str) -> str | None:
+        with self._database.reading() as session:
+            return _find(session, fingerprint)
+
+    def finish(self, id: str) -> None:
+        self._change(id, status="finished", cause=None, launched_at=None)
+
+    def stamp(self, id: str, stamps: dict[str, Stamp]) -> None:
+        """Fill in `agent`, `simulated_user` and `judge`, which only the process that loads them knows."""
+        self._change(id, **stamps)
+
+    def set_queued(self, id: str, queued: bool) -> None:
+        self._change(id, queued=queued)
+
+    def queued(self, id: str) -> bool:
+        return bool(self._field(id, RunRow.queued))
+
+    def get(self, id: str, *, messages: bool = True) -> Run:
+        """Without `messages` every conversation has an empty transcript, which is much quicker."""
+        with self._database.reading() as session:
+            if not (row := session.get(RunRow, id)):
+                raise self._missing(id)
+            found = conversations.read(session, id, messages=messages)
+            agent_errors = sum(
+                session.exec(
+                    select(func.count()).select_from(table).filter_by(run_id=id, error_source="agent")
+                ).one()
+                for table in (ConversationRow, AttemptRow)
+            )
+        status, cause = self._state(row)
+        return Run(
+            id=id,
+            status=status,
+            stopped_because=cause,
+            conversations=tuple(found),
+            agent_errors=row.inherited_agent_errors + agent_errors,
+            **{name: getattr(row, name) for name in _COPIED},
+        )
+
+    def entry(self, id: str) -> RunEntry:
+        """Cheap enough to poll."""
+        if not (found := self._entries({"id": id})):
+            raise self._missing(id)
+        return found[0]
+
+    def entries(self, application: str | None = None, set_id: str | None = None) -> list[RunEntry]:
+        """Newest first."""
+        wanted = {"application": application, "set_id": set_id}
+        return self._entries({name: value for name, value in wanted.items() if value is not None})
+
+    def _entries(self, wanted: dict[str, str]) -> list[RunEntry]:
+        runs = select(RunRow).filter_by(**wanted).order_by(col(RunRow.created_at).desc())
+        counting = (
+            select(ConversationRow.run_id, ConversationRow.status, func.count())
+            .where(col(ConversationRow.run_id).in_(select(RunRow.id).filter_by(**wanted)))
+            .group_by(ConversationRow.run_id, ConversationRow.status)
+        )
+        counts: dict[str, dict[str, int]] = defaultdict(dict)
+        with self._database.reading() as session:
+            rows = session.exec(runs).all()
+            for run_id, status, count in session.exec(counting):
+                counts[run_id][status] = count
+        return [
+            RunEntry(
+                r.id,
+                r.application,
+                r.set_id,
+                *self._state(r),
+                r.created_at,
+                r.agent,
+                r.simulated_user,
+                r.judge,
+                counts[r.id],
+            )
+            for r in rows
+        ]
+
+
+def _find(session: Session, fingerprint: str) -> str | None:
+    return session.exec(select(RunRow.id).filter_by(fingerprint=fingerprint)).first()

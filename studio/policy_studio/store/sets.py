@@ -1,0 +1,130 @@
+"""Simulation sets, their scenarios, and people's flags on them."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import delete, func, insert
+from sqlalchemy import select as select_columns
+from sqlmodel import Session, col, select
+
+from policy_generator.errors import InputError
+from policy_generator.frozen import digest
+from policy_generator.model import Usage
+from policy_generator.scenario import Remark, Rule, Scenario
+from policy_studio.results import SimulationSet
+from policy_studio.store.columns import now
+from policy_studio.store.database import put
+from policy_studio.store.records import Flag, Progress, SetEntry
+from policy_studio.store.tables import FlagRow, ScenarioRow, SetRow, Settings
+from policy_studio.store.work import Work
+
+_COPIED = "application name created_at policy tools rules remarks digest generator revises usage".split()  # noqa: SIM905
+
+
+class Sets(Work):
+    table = SetRow
+    kind = "set"
+    active = "generating"
+    halted = "error"
+
+    def create(self, draft: SimulationSet, request: Settings | None = None) -> str:
+        """Store a set that is ready or about to be generated. The id is chosen here, and returned."""
+        with self._database.writing() as session:
+            row = SetRow(
+                id=self._new_id(session, draft.application),
+                status=draft.status,
+                request=request or {},
+                launched_at=now() if draft.status == self.active else None,
+                **{name: getattr(draft, name) for name in _COPIED},
+            )
+            session.add(row)
+            session.flush()
+            if draft.status == "ready":
+                _fill(session, row, draft.scenarios)
+            return row.id
+
+    def finish(
+        self,
+        id: str,
+        rules: Sequence[Rule],
+        scenarios: Sequence[Scenario],
+        remarks: Sequence[Remark],
+        usage: Usage,
+        generator: str,
+    ) -> None:
+        with self._database.writing() as session:
+            row = session.get_one(SetRow, id, with_for_update=True)
+            if row.status == "ready":
+                raise InputError(f"{id} is ready, and a ready set never changes. Revise it into a new set.")
+            row.status, row.cause, row.progress, row.launched_at = "ready", None, None, None
+            row.rules, row.remarks, row.usage = tuple(rules), tuple(remarks), usage
+            row.generator = generator
+            _fill(session, row, scenarios)
+
+    def report_progress(self, id: str, progress: Progress) -> None:
+        self._change(id, col(SetRow.status) == self.active, progress=progress)
+
+    def progress(self, id: str) -> Progress | None:
+        found: Progress | None = self._field(id, SetRow.progress)
+        return found
+
+    def get(self, id: str, *, scenarios: bool = True) -> SimulationSet:
+        with self._database.reading() as session:
+            if not (row := session.get(SetRow, id)):
+                raise self._missing(id)
+            bodies = (
+                select(ScenarioRow.body).where(ScenarioRow.set_id == id).order_by(col(ScenarioRow.position))
+            )
+            found = tuple(session.exec(bodies)) if scenarios else ()
+        status, cause = self._state(row)
+        copied = {name: getattr(row, name) for name in _COPIED}
+        return SimulationSet(id=id, status=status, error=cause, scenarios=found, **copied)
+
+    def entries(self, application: str | None = None) -> list[SetEntry]:
+        """Newest first. Reads no policy and no scenario."""
+        size = select(func.count()).where(ScenarioRow.set_id == SetRow.id).scalar_subquery().label("size")
+        names = (
+            "id",
+            "application",
+            "name",
+            "status",
+            "cause",
+            "created_at",
+            "launched_at",
+            "revises",
+            "progress",
+        )
+        query = select_columns(*(getattr(SetRow, name) for name in names), size)
+        if application is not None:
+            query = query.where(col(SetRow.application) == application)
+        with self._database.reading() as session:
+            rows = session.connection().execute(query.order_by(col(SetRow.created_at).desc())).all()
+        return [
+            SetEntry(
+                r.id, r.application, r.name, *self._state(r), r.created_at, r.revises, r.size, r.progress
+            )
+            for r in rows
+        ]
+
+    def flag(self, id: str, flag: Flag) -> None:
+        with self._database.writing() as session:
+            if not session.get(ScenarioRow, (id, flag.scenario_id)):
+                raise InputError(f'{id} has no scenario "{flag.scenario_id}". Check its id.')
+            row = {"set_id": id, "scenario_id": flag.scenario_id, "flagged_by": flag.by, "note": flag.note}
+            put(session, FlagRow, [row], replace=True)
+
+    def unflag(self, id: str, scenario_id: str) -> None:
+        with self._database.writing() as session:
+            session.exec(delete(FlagRow).filter_by(set_id=id, scenario_id=scenario_id))
+
+    def flags(self, id: str) -> dict[str, Flag]:
+        """By scenario id."""
+        with self._database.reading() as session:
+            rows = session.exec(select(FlagRow).filter_by(set_id=id))
+            return {row.scenario_id: Flag(row.scenario_id, row.flagged_by, row.note) for row in rows}
+
+
+def _fill(session: Session, row: SetRow, scenarios: Sequence[Scenario]) -> None:
+    row.digest = digest(*scenarios)
+    rows = [{"set_id": row.id, "id": s.id, "position": n, "body": s} for n, s in enumerate(scenarios)]
+    if rows:
+        session.connection().execute(insert(ScenarioRow), rows)

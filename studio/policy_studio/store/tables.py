@@ -1,0 +1,173 @@
+"""The tables. A change here needs a migration, and a test holds the two together."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import JsonValue
+from sqlalchemy import Index, MetaData
+from sqlmodel import Field, SQLModel
+
+from policy_generator.model import Completion, Message, Tool, Usage
+from policy_generator.scenario import Remark, Rule, Scenario
+from policy_studio.results import Conversation, Stamp
+from policy_studio.store.columns import Json, Moment, Words, now
+from policy_studio.store.records import Drawn, Progress
+
+Settings = dict[str, JsonValue]
+
+
+def _json(kind: Any, **options: Any) -> Any:
+    column_type: Any = Json(kind)
+    return Field(sa_type=column_type, **options)
+
+
+def _words(**options: Any) -> Any:
+    return Field(sa_type=Words, **options)
+
+
+class Row(SQLModel):
+    # The agent under test shares this process, and may have SQLModel tables of its own.
+    metadata = MetaData()
+
+
+class CounterRow(Row, table=True):
+    """The last number given to a set or a run. Unlike a sequence, it is copied like any other row."""
+
+    __tablename__ = "studio_counter"
+    kind: str = _words(primary_key=True)
+    last: int
+
+
+class ApplicationRow(Row, table=True):
+    __tablename__ = "studio_application"
+    name: str = _words(primary_key=True)
+
+
+class VersionRow(Row, table=True):
+    __tablename__ = "studio_version"
+    application: str = _words(primary_key=True, foreign_key="studio_application.name")
+    name: str = _words(primary_key=True)
+    settings: Settings = _json(Settings)
+
+
+class ModelRow(Row, table=True):
+    __tablename__ = "studio_model"
+    name: str = _words(primary_key=True)
+    settings: Settings = _json(Settings)
+
+
+class WorkRow(Row):
+    """What sets and runs share: each is long work that one process owns at a time."""
+
+    id: str = _words(primary_key=True)
+    application: str = _words(foreign_key="studio_application.name")
+    created_at: datetime = Field(sa_type=Moment, default_factory=now)
+    status: str = _words()
+    cause: str | None = _words(default=None)
+    """Why the work stopped short."""
+    request: Settings = _json(Settings)
+    """What was asked for, so that any process can carry on with it."""
+    launched_at: datetime | None = Field(sa_type=Moment, default=None)
+    """Set while a process is on its way to own the work."""
+    cancelled: bool = False
+
+
+class SetRow(WorkRow, table=True):
+    __tablename__ = "studio_set"
+    name: str = _words()
+    policy: str = _words()
+    tools: tuple[Tool, ...] = _json(tuple[Tool, ...])
+    rules: tuple[Rule, ...] = _json(tuple[Rule, ...])
+    remarks: tuple[Remark, ...] = _json(tuple[Remark, ...])
+    digest: str = _words()
+    generator: str | None = _words()
+    revises: str | None = _words()
+    usage: Usage = _json(Usage)
+    progress: Progress | None = _json(Progress, default=None)
+
+
+class ScenarioRow(Row, table=True):
+    __tablename__ = "studio_scenario"
+    set_id: str = _words(primary_key=True, foreign_key="studio_set.id")
+    id: str = _words(primary_key=True)
+    position: int
+    body: Scenario = _json(Scenario)
+
+
+class FlagRow(Row, table=True):
+    __tablename__ = "studio_flag"
+    set_id: str = _words(primary_key=True, foreign_key="studio_set.id")
+    scenario_id: str = _words(primary_key=True)
+    flagged_by: str = _words()
+    note: str = _words()
+
+
+class RunRow(WorkRow, table=True):
+    __tablename__ = "studio_run"
+    set_id: str | None = _words(foreign_key="studio_set.id")
+    set_digest: str = _words()
+    agent: Stamp = _json(Stamp)
+    simulated_user: Stamp | None = _json(Stamp)
+    judge: Stamp | None = _json(Stamp)
+    replicates: int
+    replays: str | None = _words()
+    inherited_agent_errors: int
+    """Those of the run that it was copied from, whose attempts stay there."""
+    fingerprint: str | None = _words(unique=True)
+    queued: bool = False
+    """Whether workers play it, in which case it runs without an owner."""
+
+
+class ConversationRow(Row, table=True):
+    """The latest attempt."""
+
+    __tablename__ = "studio_conversation"
+    __table_args__ = (Index("studio_conversation_status", "run_id", "status", "error_source"),)
+    run_id: str = _words(primary_key=True, foreign_key="studio_run.id")
+    scenario_id: str = _words(primary_key=True)
+    replicate: int = Field(primary_key=True)
+    position: int
+    attempt: int
+    status: str = _words()
+    error_source: str | None = _words()
+    outcome: Conversation = _json(Conversation)
+    """All but the messages, which summaries never read."""
+    messages: tuple[Message, ...] = _json(tuple[Message, ...])
+
+
+class AttemptRow(Row, table=True):
+    """An earlier attempt, which ended in an error and was run again."""
+
+    __tablename__ = "studio_attempt"
+    run_id: str = _words(primary_key=True, foreign_key="studio_run.id")
+    scenario_id: str = _words(primary_key=True)
+    replicate: int = Field(primary_key=True)
+    attempt: int = Field(primary_key=True)
+    error_source: str | None = _words()
+    body: Conversation = _json(Conversation)
+
+
+class AnswerRow(Row, table=True):
+    __tablename__ = "studio_answer"
+    scope: str = _words(primary_key=True)
+    request: str = _words(primary_key=True)
+    completion: Completion = _json(Completion)
+
+
+class DrawRow(Row, table=True):
+    __tablename__ = "studio_draw"
+    id: str = _words(primary_key=True)
+    set_id: str = _words(foreign_key="studio_set.id")
+    conversations: tuple[Drawn, ...] = _json(tuple[Drawn, ...])
+    looks: int
+
+
+class LabelRow(Row, table=True):
+    __tablename__ = "studio_label"
+    draw_id: str = _words(primary_key=True, foreign_key="studio_draw.id")
+    run_id: str = _words(primary_key=True, foreign_key="studio_run.id")
+    scenario_id: str = _words(primary_key=True)
+    replicate: int = Field(primary_key=True)
+    labeller: str = _words(primary_key=True)
+    answer: bool
+    note: str = _words()

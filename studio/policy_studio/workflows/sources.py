@@ -1,0 +1,52 @@
+"""What people hand in, from a path or an upload, and what is read from it before any model is asked."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from policy_generator.documents import DEFAULT_ENCODING, MB, decode, read_text
+from policy_generator.errors import InputError
+from policy_generator.model import Tool
+from policy_generator.policy import MAX_POLICY_MB, Passage, parse_policy
+from policy_generator.tools import MAX_SPEC_MB, parse_tools
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file's text, and the name that messages call it by."""
+
+    name: str
+    text: str
+
+    @classmethod
+    def read(cls, path: Path, max_mb: int, encoding: str = DEFAULT_ENCODING) -> Self:
+        return cls(str(path), read_text(path, max_mb, encoding))
+
+    @classmethod
+    def uploaded(cls, name: str, data: bytes, max_mb: int, encoding: str = DEFAULT_ENCODING) -> Self:
+        if len(data) > max_mb * MB:
+            raise InputError(f"{name}: larger than the limit of {max_mb} MB. Split it into smaller files.")
+        return cls(name, decode(data, name, encoding))
+
+
+@dataclass(frozen=True)
+class Inspection:
+    passages: tuple[Passage, ...]
+    tools: tuple[Tool, ...]
+
+
+def read_policy(path: Path | None, encoding: str = DEFAULT_ENCODING) -> Source | None:
+    return Source.read(path, MAX_POLICY_MB, encoding) if path else None
+
+
+def read_tools(path: Path | None, encoding: str = DEFAULT_ENCODING) -> Source | None:
+    return Source.read(path, MAX_SPEC_MB, encoding) if path else None
+
+
+def inspect(policy: Source | None, tools: Source | None) -> Inspection:
+    if not policy and not tools:
+        raise InputError("There is nothing to inspect. Give a policy, a tool spec, or both.")
+    return Inspection(
+        passages=parse_policy(policy.text, policy.name) if policy else (),
+        tools=parse_tools(tools.text, tools.name) if tools else (),
+    )

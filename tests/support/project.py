@@ -1,0 +1,103 @@
+"""A user's project in a folder, and an OpenAI-style server on loopback whose answers a test writes."""
+
+import json
+import threading
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import yaml
+
+from support.cli import cli_json
+
+AGENT = """
+def talk(case):
+    user = case.simulated_user()
+    user.opening()
+    user.end("The fee is $25.")
+
+
+def forgetful(case):
+    user = case.simulated_user()
+    user.opening()
+    user.end("The fee is $25." if case.id != "S-02" else "There is nothing to pay.")
+"""
+
+
+class ModelServer(ThreadingHTTPServer):
+    """`answer(request body)` gives the model's text, or an HTTP status to fail with. Use it in `with`."""
+
+    request_queue_size = 256
+
+    def __init__(self, answer=lambda request: "no"):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.answer = answer
+        self.requests = []
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def settings(self, model="scripted"):
+        return {"provider": "openai_compatible", "base_url": self.url, "model": model, "retries": 0}
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        self.server.requests.append(request)
+        answer = self.server.answer(request)
+        if isinstance(answer, int):
+            status, reply = answer, {"error": {"message": "Refused by the script."}}
+        else:
+            choice = {"message": {"role": "assistant", "content": answer}, "finish_reason": "stop"}
+            status, reply = 200, {"choices": [choice], "usage": {"prompt_tokens": 10, "completion_tokens": 2}}
+        body = json.dumps(reply).encode()
+        with suppress(ConnectionError):
+            self.send_response(status)
+            self.send_header("content-type", "application/json")
+            self.send_header("content-length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+def fee_scenario(number, **expected):
+    """Needs no model: its opening is written, and code checks its one item."""
+    fee = {"id": "D1", "rule": f"R-0{1 + number % 2}", "text": "The fee", "values": ["25"]}
+    return {
+        "id": f"S-{number:02}",
+        "description": "A shop owner.",
+        "goal": "Learn the fee.",
+        "opening": "What is the fee?",
+        "expected": expected or {"disclosures": [fee]},
+    }
+
+
+def write_project(folder, server, agent=AGENT, *, system=None, **settings):
+    """studio.yaml and desk.py, with every role on `server`."""
+    declared = {
+        "name": "desk",
+        "callable": "desk:talk",
+        "simulated_user": "small",
+        "versions": {"v2": {"callable": "desk:forgetful"}},
+    }
+    config = {
+        "system": declared | (system or {}),
+        "models": {"small": server.settings()},
+        "generator": "small",
+        "judge": "small",
+    }
+    (folder / "studio.yaml").write_text(yaml.safe_dump(config | settings))
+    (folder / "desk.py").write_text(agent)
+
+
+def import_scenarios(folder, scenarios):
+    """The new set's id. A number stands for that many fee scenarios."""
+    if isinstance(scenarios, int):
+        scenarios = [fee_scenario(number) for number in range(1, scenarios + 1)]
+    (folder / "scenarios.jsonl").write_text("\n".join(map(json.dumps, scenarios)))
+    return cli_json(folder, "sets", "import", "scenarios.jsonl")["id"]
