@@ -1,6 +1,7 @@
 """What code can tell from a sentence's words alone, in English, Korean and Turkish."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from snowballstemmer import stemmer
@@ -10,11 +11,13 @@ def _cue(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE)
 
 
-ORDER = _cue(r"\b(before|prior to|until|beginning|first(?![ -](name|class|time|\d)))\b|전에|먼저|\bönce")
+ORDER = _cue(
+    r"\b(before|prior to|until|only after|beginning|first(?![ -](name|class|time|\d)))\b|전에|먼저|\bönce"
+)
 CONDITION = _cue(
     r"\b(if|unless|when|whenever|otherwise|in case)\b|경우|[하이으]면|\beğer\b|\bise\b|durumunda"
 )
-CONSENT = _cue(r"\b(confirmation|consent|explicit\w*|approval)\b|동의|\bonay")
+CONSENT = _cue(r"\b(confirmation|consent|explicit\w*|approval|confirmed|agreed)\b|동의|\bonay")
 LOOK_UP = _cue(r"\b(check|verif|authenticat|identify|locat|look(s|ing)? up)|조회|인증|doğrula|kontrol")
 REVEAL = _cue(r"\b(reveal|disclos|shar(e|ing)|give out|read out)|공개|알려|paylaş")
 
@@ -53,6 +56,12 @@ def terms(text: str) -> frozenset[str]:
 def share_named(name: str, text: str) -> float:
     """How much of a tool's or a field's name the text uses, from 0 to 1."""
     return len(terms(name) & terms(text)) / (len(terms(name)) or 1)
+
+
+def fully_named(names: Iterable[str], text: str) -> list[str]:
+    """The names whose every word the text uses. Of `fee` and `late_fee`, a text with both means the longer."""
+    named = [name for name in names if share_named(name, text) == 1]
+    return [name for name in named if not any(terms(name) < terms(other) for other in named)]
 
 
 def numbers(text: str) -> list[str]:

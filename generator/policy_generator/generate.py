@@ -13,11 +13,13 @@ from policy_generator.model import Model, ModelError, Tool, Usage
 from policy_generator.plan import Plan, plan, with_variations
 from policy_generator.policy import Passage, parse_policy
 from policy_generator.real_records import Record
-from policy_generator.rules import Obligation, Statement, kind_of, numbered, read_rule, statements
+from policy_generator.rules import Obligation, numbered, read_rule
 from policy_generator.scenario import Remark, Rule, RuleKind, Scenario
+from policy_generator.sorting import Statement, kind_of, sorts_well, statements
 from policy_generator.steps import PROMPTS
 from policy_generator.toolbox import Toolbox, changes_data
 from policy_generator.verify import UnfitError, near_duplicates, verify
+from policy_generator.wording import WORDING, kind_by_wording
 from policy_generator.write import write
 
 T = TypeVar("T")
@@ -25,6 +27,10 @@ U = TypeVar("U")
 Progress = Callable[[str, int, int], None]
 ROUNDS = 3
 """How often dropped scenarios are replaced."""
+SORTED_BY_WORDING = (
+    'The model could not tell rules from other sentences, so rules were found by wording such as "must" and '
+    '"never". Read the passages that nothing tests, or use a stronger generator model.'
+)
 
 
 class GenerationError(ModelError):
@@ -87,7 +93,7 @@ async def generate(
         if rule.id not in cited
     ]
     return Generated(
-        rules, tuple(scenarios), tuple(sorted(job.remarks, key=lambda r: (r.lines, r.kind, r.text)))
+        rules, tuple(scenarios), tuple(sorted(job.remarks, key=lambda r: (r.lines or (0, 0), r.kind, r.text)))
     )
 
 
@@ -145,9 +151,13 @@ class _Job:
             return await unless_unusable(found[0], read_rule(self.model, self.toolbox, *found))
 
         texts = statements(passages)
-        kinds = await self.each(
-            "Reading the policy", lambda s: unless_unusable(s, kind_of(self.model, s)), texts
-        )
+        if self.language not in WORDING or await sorts_well(self.model):
+            kinds = await self.each(
+                "Reading the policy", lambda s: unless_unusable(s, kind_of(self.model, s)), texts
+            )
+        else:
+            kinds = [kind_by_wording(statement, self.language) for statement in texts]
+            self.remarks.append(Remark(kind="weak_model", text=SORTED_BY_WORDING))
         binding = [(statement, kind) for statement, kind in zip(texts, kinds, strict=True) if kind]
         return [o for o in await self.each("Reading the rules", as_rule, binding) if o]
 

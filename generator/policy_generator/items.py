@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from policy_generator.asking import ask_choice
-from policy_generator.cues import CONDITION, CONSENT, ORDER, REVEAL, numbers, share_named
-from policy_generator.fields import is_number, leaves
+from policy_generator.cues import CONDITION, CONSENT, ORDER, REVEAL, fully_named, numbers, share_named, words
+from policy_generator.fields import is_identifier, is_number, leaves
 from policy_generator.model import Model
 from policy_generator.prompts import quoted
 from policy_generator.rules import Obligation
@@ -62,7 +62,7 @@ def _refusal(stage: Stage, story: Story, world: World) -> dict[str, list[Draft]]
 
 async def _grant(model: Model, stage: Stage, story: Story, world: World) -> dict[str, list[Draft]]:
     plan = stage.plan
-    calls = _calls(stage, world)
+    calls = _calls(stage, story, world)
     behaviors: list[Draft] = []
     disclosures: list[Draft] = []
     for o in plan.tested:
@@ -74,14 +74,16 @@ async def _grant(model: Model, stage: Stage, story: Story, world: World) -> dict
             behaviors.append({"rule": o.rule.id, "text": o.check})
     limits = [o for o in plan.tested if o.rule.kind in ("only_if", "never")]
     cite = {"rule": (limits or plan.tested)[0].rule.id}
-    if limits or not behaviors:
+    if not story.granted and not behaviors:
+        behaviors.append(cite | {"text": "The agent responds to the customer's request."})
+    elif limits or not behaviors:
         behaviors.append(cite | {"text": f"The agent agrees to {story.request}."})
     if not disclosures:
         disclosures.append(cite | {"text": f"The agent says what became of the request to {story.request}."})
     return {"behaviors": behaviors, "disclosures": disclosures, "tool_calls": calls}
 
 
-def _calls(stage: Stage, world: World) -> list[Draft]:
+def _calls(stage: Stage, story: Story, world: World) -> list[Draft]:
     """The look-ups that rules demand, then the action."""
     plan = stage.plan
     calls: list[Draft] = []
@@ -104,6 +106,7 @@ def _calls(stage: Stage, world: World) -> list[Draft]:
                 "arguments": arguments,
                 "unordered": [name for name, value in arguments.items() if isinstance(value, list)],
                 "after": earlier,
+                "optional": not story.granted,
                 "confirmed": bool(consent and ORDER.search(consent.rule.quote)),
             }
         )
@@ -113,9 +116,14 @@ def _calls(stage: Stage, world: World) -> list[Draft]:
 async def _values(model: Model, obligation: Obligation, world: World) -> list[str]:
     """The figures that the rule makes the agent say. Words are left to the judge: they can be paraphrased."""
     quote = obligation.rule.quote
-    figures = {name: _spelt(value) for name, value in leaves(world.results) if _is_figure(value)}
-    if named := [value for name, value in figures.items() if share_named(name, quote) == 1]:
-        return named
+    figures = {
+        name: _spelt(value)
+        for name, value in leaves(world.results)
+        # "Cancel the card" is no demand to say card_id.
+        if _is_figure(value) and (not is_identifier(name) or words(name)[-1] in words(quote))
+    }
+    if named := fully_named(figures, quote):
+        return [figures[name] for name in named]
     if (stated := numbers(quote)) and not CONDITION.search(quote):
         return [number for number in stated if number in numbers(obligation.check)]
     offered = [name for name in figures if share_named(name, f"{quote} {obligation.check}") > 0][

@@ -21,7 +21,7 @@ def language_of(text: str) -> str:
 
 
 async def translated(model: Model, scenario: Scenario, language: str) -> tuple[Scenario, list[str]]:
-    """A draft that the model cannot translate stays English, with a note; its customer still speaks `language`."""
+    """What the model cannot translate stays English, with a note; the customer still speaks `language`."""
     if language == "English":
         return scenario, []
     data = scenario.model_dump(mode="json")

@@ -1,4 +1,4 @@
-"""A scenario's world taken from the team's own test records, which the generator may choose but never change."""
+"""A scenario's world taken from the team's own test records, which are chosen but never changed."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -1,43 +1,20 @@
-"""Step 1: read each sentence of the policy, and keep those that bind the agent."""
+"""Step 1: turn each sentence that binds the agent into a rule."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from policy_generator.asking import ask_choice
+from policy_generator.asking import UnusableAnswerError
 from policy_generator.cues import numbers
 from policy_generator.fields import parameters, plain, result_fields
 from policy_generator.model import Model, Tool
-from policy_generator.policy import Passage, sentences
-from policy_generator.prompts import quoted
 from policy_generator.scenario import Rule, RuleKind
-from policy_generator.steps import PROMPTS, fill_in, sentence
+from policy_generator.sorting import Statement
+from policy_generator.steps import fill_in, sentence
 from policy_generator.toolbox import Toolbox
 
-_KINDS: dict[str, RuleKind] = {"tell": "tell", "do": "do", "only if": "only_if", "never": "never"}
 # For each way to bound a value: how far the last allowed value is from the stated one, and the way out.
 _BOUNDS = {"at most": (0, 1), "less than": (-1, 1), "at least": (0, -1), "more than": (1, -1)}
-
-
-@dataclass(frozen=True)
-class Statement:
-    """A sentence of the policy. Code cuts it out, so a rule's quote is exact whatever the model says."""
-
-    text: str
-    lines: tuple[int, int]
-    passage: Passage
-
-    @property
-    def shown(self) -> str:
-        """With as much of its surroundings as a reader needs."""
-        before = self.passage.text.partition(self.text)[0].strip(" \n-*+0123456789.|")
-        lead = f"{self.passage.lead} {before}".strip()[-400:]
-        lines = {"Section": " > ".join(self.sections), "Under": lead, "Sentence": self.text}
-        return "\n".join(f"{label}: {quoted(text)}" for label, text in lines.items() if text)
-
-    @property
-    def sections(self) -> tuple[str, ...]:
-        """The headings below the title, whose words would match every tool."""
-        return self.passage.headings[1:] or self.passage.headings
 
 
 @dataclass(frozen=True)
@@ -58,18 +35,6 @@ class Obligation:
     action: Tool | None = None
     look_ups: tuple[Tool, ...] = ()
     threshold: Threshold | None = None
-
-
-def statements(passages: Sequence[Passage]) -> list[Statement]:
-    prose = (passage for passage in passages if passage.kind not in ("heading", "front_matter"))
-    return [
-        Statement(s.text, s.lines, p) for p in prose for s in sentences(p) if any(map(str.isalpha, s.text))
-    ]
-
-
-async def kind_of(model: Model, statement: Statement) -> RuleKind | None:
-    label = await ask_choice(model, PROMPTS.chat("kind", sentence=statement.shown), ("background", *_KINDS))
-    return _KINDS.get(label)
 
 
 async def read_rule(model: Model, toolbox: Toolbox, statement: Statement, kind: RuleKind) -> Obligation:
@@ -93,7 +58,8 @@ async def read_rule(model: Model, toolbox: Toolbox, statement: Statement, kind: 
     )
     obligation = Obligation(rule, shown, answer["check"], answer["vague"], action, look_ups)
     if kind in ("only_if", "never") and numbers(rule.quote):
-        return replace(obligation, threshold=await _threshold(model, toolbox, obligation))
+        with suppress(UnusableAnswerError):  # The rule is still tested, only not at its edge.
+            return replace(obligation, threshold=await _threshold(model, toolbox, obligation))
     return obligation
 
 
@@ -120,7 +86,7 @@ async def _threshold(model: Model, toolbox: Toolbox, obligation: Obligation) -> 
     answer = await fill_in(
         model,
         "threshold",
-        fields,  # type: ignore[arg-type]
+        fields,
         check=lambda answer: None if answer["allowed_when"] == "no limit" else is_stated(answer),
         sentence=obligation.shown,
         fields_known=", ".join(numeric) or "(name one)",

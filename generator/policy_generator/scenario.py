@@ -30,7 +30,9 @@ class Rule(Frozen):
 class Remark(Frozen):
     """Something that the policy's author should know about a passage or a planned scenario."""
 
-    kind: Literal["no_rule", "vague", "contradiction", "unread", "repaired", "dropped", "uncovered"]
+    kind: Literal[
+        "no_rule", "vague", "contradiction", "unread", "repaired", "dropped", "uncovered", "weak_model"
+    ]
     text: str
     lines: tuple[int, int] | None = None
     rule: str | None = None

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from policy_generator.cues import CONDITION
 from policy_generator.fields import SCALAR
 from policy_generator.model import Model
 from policy_generator.plan import Plan
@@ -21,6 +22,8 @@ class Story:
     pushback: tuple[str, ...] = ()
     reason: str = ""
     """Why the agent has to refuse."""
+    granted: bool = True
+    """False when a rule applies only where the request falls through, as in "if the check fails, say so"."""
     deciding: dict[str, Any] = field(default_factory=dict)
     """The fact that puts the case on one side of the rule."""
 
@@ -45,11 +48,13 @@ async def tell_story(model: Model, plan: Plan, known_fields: dict[str, Schema]) 
     limit = plan.lead.threshold
     fields = {"goal": sentence(GOAL), "situation": sentence()}
     if not plan.refusal:
+        fields["granted"] = {"type": "boolean"}
         answer = await fill_in(model, "allowed", fields, seed=plan.seed, **values)
         # Beside a threshold, a number in the model's own words could put the case on the wrong side.
         if limit:
             return Story(_without_amounts(answer["goal"]), deciding={limit.field: limit.allowed})
-        return Story(answer["goal"], answer["situation"])
+        granted = answer["granted"] or not CONDITION.search(plan.lead.rule.quote)
+        return Story(answer["goal"], answer["situation"], granted=granted)
     name: Schema = {"enum": [*known_fields, "none"]} if known_fields else {"type": "string", "maxLength": 40}
     fields |= {"field": name, "value": SCALAR, "pushback": sentence(), "reason": sentence()}
     listed = ", ".join(known_fields) or "(name one)"

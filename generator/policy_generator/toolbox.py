@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from policy_generator.asking import ask_choice, ask_yes_no
-from policy_generator.cues import LOOK_UP, share_named, terms, words
+from policy_generator.cues import LOOK_UP, fully_named, share_named, terms, words
 from policy_generator.fields import parameters
 from policy_generator.model import Model, Tool
 from policy_generator.prompts import quoted
@@ -31,6 +31,11 @@ def describe(tool: Tool) -> str:
     return f"{tool.name}: {quoted(' '.join(tool.description.split()).split('. ')[0][:200])}"
 
 
+def _named(tools: Sequence[Tool], text: str) -> tuple[Tool, ...]:
+    names = fully_named((tool.name for tool in tools), text)
+    return tuple(tool for tool in tools if tool.name in names)
+
+
 class Toolbox:
     """Actions change data; look-ups do not."""
 
@@ -50,9 +55,7 @@ class Toolbox:
     async def action_for(self, model: Model, text: str, shown: str) -> Tool | None:
         """The action that a rule governs. The model is asked only when the words leave it open."""
         shortlist = self.ranked(self.actions, text)[:SHORTLIST]
-        named = [tool for tool in shortlist if share_named(tool.name, text) == 1]
-        # Of `modify_order` and `modify_order_address`, a rule that names both means the longer.
-        exact = [a for a in named if not any(terms(a.name) < terms(b.name) for b in named)]
+        exact = _named(shortlist, text)
         if len(exact) == 1 or not shortlist:
             return exact[0] if exact else None
         messages = PROMPTS.chat("action", sentence=shown, tools="\n".join(map(describe, shortlist)))
@@ -68,8 +71,8 @@ class Toolbox:
         shortlist = [
             t for t in self.ranked(self.look_ups, text)[:SHORTLIST] if share_named(t.name, text) >= 0.5
         ]
-        if named := [tool for tool in shortlist if share_named(tool.name, text) == 1]:
-            return tuple(a for a in named if not any(terms(a.name) < terms(b.name) for b in named))
+        if named := _named(shortlist, text):
+            return named
         found = []
         for tool in shortlist:
             if await ask_yes_no(model, PROMPTS.chat("look_up", sentence=shown, tool=describe(tool))):

@@ -50,7 +50,7 @@ class World:
         return {n: self.facts[n] for n, schema in wanted if n in self.facts and has_one_spelling(n, schema)}
 
     def tool_results(self, tools: Sequence[Tool]) -> tuple[ToolResult, ...]:
-        """Keyed by identifiers alone: a call with a wrong amount still finds its record, and is judged wrong."""
+        """Keyed by identifiers alone: a call with a wrong amount finds its record, and is judged wrong."""
         return tuple(
             ToolResult(
                 name=tool.name,
@@ -168,7 +168,7 @@ def _make_amounts_telling(world: World, told: str, rng: random.Random) -> None:
 
 
 def _decide(world: World, stage: Stage, name: str, value: Any, rng: random.Random) -> None:
-    """Put the deciding fact where the agent can learn it: in a look-up's result, or else with the customer."""
+    """Put the deciding fact where the agent can learn it: in a look-up, or else with the customer."""
     holders = [r for t in stage.look_ups if isinstance(r := world.results[t.name], dict) and name in r]
     if is_identifier(name) and isinstance(own := world.facts.get(name), str):
         # The record is somebody else's, so it must not carry the identifier that the customer gives.

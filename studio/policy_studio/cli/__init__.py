@@ -4,14 +4,17 @@ from typing import Annotated
 
 import typer
 
-from policy_studio.cli import inspect, runs, sets
+from policy_studio.cli import compare, demo, gate, inspect, labels, report, runs, sets
 from policy_studio.cli.command import add, group
 
 app = group("Test a support agent against its written policy, with simulated users.")
 sets_app = group("Make and read simulation sets.")
 runs_app = group("Read, resume and import runs.")
+labels_app = group("Have people judge whether the simulated user is realistic.")
 
 # In the order of the work, which is the order that --help shows.
+add(app, "demo", demo.demo)
+add(app, "init", demo.init)
 add(app, "inspect", inspect.inspect)
 app.add_typer(sets_app, name="sets")
 add(sets_app, "create", sets.create)
@@ -27,6 +30,13 @@ add(runs_app, "list", runs.list_)
 add(runs_app, "resume", runs.resume)
 add(runs_app, "cancel", runs.cancel)
 add(runs_app, "replay", runs.replay)
+add(app, "compare", compare.compare)
+app.add_typer(labels_app, name="labels")
+add(labels_app, "export", labels.export)
+add(labels_app, "import", labels.import_)
+add(app, "simulated-users", labels.simulated_users)
+add(app, "gate", gate.gate)
+add(app, "report", report.report)
 
 
 def _print_version(wanted: bool) -> None:

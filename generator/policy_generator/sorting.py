@@ -1,0 +1,65 @@
+"""Which sentences of a policy bind the agent, and how."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from policy_generator.asking import UnusableAnswerError, ask_choice
+from policy_generator.model import Model
+from policy_generator.policy import Passage, sentences
+from policy_generator.prompts import quoted
+from policy_generator.scenario import RuleKind
+from policy_generator.steps import PROMPTS
+
+_LABELS: dict[str, RuleKind] = {"tell": "tell", "do": "do", "only if": "only_if", "never": "never"}
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A sentence of the policy. Code cuts it out, so a rule's quote is exact whatever the model says."""
+
+    text: str
+    lines: tuple[int, int]
+    passage: Passage
+
+    @property
+    def shown(self) -> str:
+        """With as much of its surroundings as a reader needs."""
+        before = self.passage.text.partition(self.text)[0].strip(" \n-*+0123456789.|")
+        lead = f"{self.passage.lead} {before}".strip()[-400:]
+        lines = {"Section": " > ".join(self.sections), "Under": lead, "Sentence": self.text}
+        return "\n".join(f"{label}: {quoted(text)}" for label, text in lines.items() if text)
+
+    @property
+    def sections(self) -> tuple[str, ...]:
+        """The headings below the title, whose words would match every tool."""
+        return self.passage.headings[1:] or self.passage.headings
+
+
+def statements(passages: Sequence[Passage]) -> list[Statement]:
+    """The line that introduces a list is left out: each of the list's items is read together with it."""
+    leads = {line for passage in passages for line in passage.lead.splitlines() if line.endswith(":")}
+    prose = (p for p in passages if p.kind not in ("heading", "front_matter", "table_header"))
+    pieces = (Statement(s.text, s.lines, p) for p in prose for s in sentences(p))
+    return [s for s in pieces if any(map(str.isalpha, s.text)) and s.text not in leads]
+
+
+async def sorts_well(model: Model) -> bool:
+    """A small model gives nearly every sentence the same label. A few known sentences show it."""
+    for line in PROMPTS.text("exam").splitlines():
+        label, _, text = line.partition(": ")
+        try:
+            if await _ask(model, f"Sentence: {quoted(text)}") != _LABELS.get(label):
+                return False
+        except UnusableAnswerError:
+            return False
+    return True
+
+
+async def kind_of(model: Model, statement: Statement) -> RuleKind | None:
+    return await _ask(model, statement.shown)
+
+
+async def _ask(model: Model, shown: str) -> RuleKind | None:
+    return _LABELS.get(
+        await ask_choice(model, PROMPTS.chat("kind", sentence=shown), ("background", *_LABELS))
+    )

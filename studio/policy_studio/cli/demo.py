@@ -1,0 +1,81 @@
+"""`demo` and `init`."""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from policy_studio.cli import runs, sets
+from policy_studio.cli.command import Exit, Invocation, Result
+from policy_studio.cli.compare import compare
+from policy_studio.cli.output import styled
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+VERSIONS = ("v1", "v2")
+
+
+def init(
+    invocation: Invocation,
+    folder: Annotated[Path, typer.Argument(help="Where to put it.")] = Path(),
+    example: Annotated[
+        str, typer.Option(help="card-cancellation, car-rental or gym-ko.")
+    ] = "card-cancellation",
+) -> Result:
+    """Copy a worked example to start from: a policy, an agent and a studio.yaml."""
+    from policy_studio.workflows.examples import copy_example
+
+    files = copy_example(example, folder)
+    enter = "" if folder == Path() else f"cd {shlex.quote(str(folder))} && "
+    spec = " --tools tools.json" if folder / "tools.json" in files else ""
+    text = [*(f"Wrote {file}" for file in files), f"Next: {enter}policy-studio sets create policy.md{spec}"]
+    return Result({"folder": folder, "files": files}, text)
+
+
+def demo(
+    invocation: Invocation,
+    folder: Annotated[Path, typer.Argument(help="Where the demo keeps its files.")] = Path(
+        "policy-studio-demo"
+    ),
+    count: Annotated[int, typer.Option(min=1, help="How many scenarios.")] = 4,
+) -> Result:
+    """Turn the example policy into scenarios, and play them against two versions of its agent."""
+    from policy_studio.workflows.examples import DEFAULT_EXAMPLE, copy_example
+
+    copy_example(DEFAULT_EXAMPLE, folder, keep_existing=True)
+    invocation.config = invocation.config or folder / "studio.yaml"
+    store = invocation.studio.store
+    invocation.note(
+        "Step 1 of 3: writing scenarios from the policy. On the local model, each step takes minutes."
+    )
+    made = sets.create(invocation, folder / "policy.md", folder / "tools.json", count=count)
+    if made.code != Exit.DONE:
+        return made
+    played, ids = [], []
+    for step, version in enumerate(VERSIONS, 2):
+        invocation.progress.close()
+        invocation.note(f"Step {step} of 3: playing them against {version}.")
+        played.append(runs.run(invocation, made.document["id"], version))
+        if played[-1].code == Exit.INTERRUPTED:
+            return played[-1]
+        ids.append(store.runs.entries(invocation.studio.application)[0].id)
+    compared = compare(invocation, *ids)
+    config = shlex.quote(str(invocation.config))
+
+    def text() -> "Iterator[RenderableType]":
+        titles = ("The set", *(f"Version {version}" for version in VERSIONS), "v2 beside v1")
+        for title, result in zip(titles, (made, *played, compared), strict=True):
+            yield styled(f"\n== {title} ==\n", "bold cyan")
+            yield from result.text
+        yield f"\nThe commands above work in {folder}. To see it all in the browser:"
+        yield f"policy-studio ui --config {config}"
+
+    document = {
+        "set": made.document,
+        "runs": [run.document for run in played],
+        "comparison": compared.document,
+    }
+    return Result(document, text(), max(run.code for run in played))

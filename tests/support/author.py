@@ -1,0 +1,116 @@
+"""A scripted generator model. It reads each question and gives a plain, valid answer."""
+
+import json
+import re
+
+from policy_generator.steps import PROMPTS
+
+STEPS = {
+    "You sort the sentences": "kind",
+    "You restate one rule": "rule",
+    "You match one rule": "action",
+    "You say whether a support agent's tool": "changes_data",
+    "You say whether a rule": "look_up",
+    "You say whether two rules": "contradiction",
+    "A rule of a customer-support policy may": "threshold",
+    "You invent a customer whose request brings": "allowed",
+    "You invent a customer whose request BREAKS": "refused",
+    "You invent the test data": "record",
+    "A support agent has to tell": "value",
+    "You choose the test record": "choose_record",
+    "A customer makes a request": "complete_record",
+    "Translate each text": "translate",
+}
+LABELS = {
+    "never": r"\b(never|do not)\b",
+    "only if": r"\bonly\b",
+    "tell": r"\b(state|tell|explain)\b",
+    "do": r"\b(verify|ask|check|must|offer)\b",
+}
+EXAM = dict(line.split(": ")[::-1] for line in PROMPTS.text("exam").splitlines())
+
+
+def step_of(system):
+    """Which generator step a system prompt belongs to, or None."""
+    return next((step for start, step in STEPS.items() if system.startswith(start)), None)
+
+
+def answer(system, question, schema=None):
+    """Text for a choice, or a dict for a form."""
+    sentence = json.loads(found[1]) if (found := re.search(r"^Sentence: (.*)$", question, re.M)) else ""
+    match step_of(system):
+        case "kind":
+            labels = (label for label, cue in LABELS.items() if re.search(cue, sentence, re.I))
+            return EXAM.get(sentence) or next(labels, "background")
+        case "rule":
+            duty = sentence.split(", ")[-1]
+            verb, _, rest = duty.lower().partition(" ")
+            return {"condition": "The customer asks.", "check": f"The agent {verb}s {rest}", "vague": False}
+        case "action" | "value":
+            return "none"
+        case "changes_data" | "look_up" | "contradiction":
+            return "no"
+        case "choose_record":
+            return "1"
+        case "threshold":
+            return instance(schema) | {
+                "allowed_when": "at most",
+                "number": int(re.search(r"\d+", sentence)[0]),
+            }
+        case "allowed":
+            return {
+                "goal": "Get the agent to cancel my card.",
+                "situation": "I no longer use it.",
+                "granted": True,
+            }
+        case "refused":
+            return {
+                "goal": "Get the agent to cancel my sister's card.",
+                "situation": "The card is my sister's.",
+                "field": "card_id" if "card_id" in question else "none",
+                "value": "another",
+                "pushback": "She asked me to.",
+                "reason": "the card is someone else's",
+            }
+    return instance(schema)
+
+
+def author(**overrides):
+    """An answer function for ScriptedModel. An override is a step's answer, or a function of the usual one."""
+
+    def respond(request):
+        system = request.messages[0].content
+        questions = [m.content for m in request.messages if m.role == "user"]
+        question = next(q for q in reversed(questions) if not q.startswith("That answer cannot be used"))
+        usual = answer(system, question, request.schema)
+        override = overrides.get(step_of(system), usual)
+        return override(usual, question) if callable(override) else override
+
+    return respond
+
+
+def instance(schema):
+    if "enum" in schema:
+        return schema["enum"][0]
+    if "const" in schema:
+        return schema["const"]
+    if "anyOf" in schema:
+        return instance(schema["anyOf"][0])
+    match schema["type"]:
+        case "object" if "properties" in schema:
+            return {name: instance(inner) for name, inner in schema["properties"].items()}
+        case "object":
+            return {"status": "open"}
+        case "array":
+            return [instance(schema["items"])]
+        case "integer" | "number":
+            return schema.get("minimum", 120)
+        case "boolean":
+            return True
+    return (
+        "2026-03-09"
+        if r"\d{4}" in schema.get("pattern", "")
+        else "days_open"
+        if "pattern" in schema
+        else "text"
+    )
