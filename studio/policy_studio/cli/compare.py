@@ -1,0 +1,73 @@
+"""`compare`."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from policy_studio.cli.command import Exit, Invocation, Result
+from policy_studio.cli.output import styled, table
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+    from policy_studio.evidence.comparison import Comparison
+
+
+def compare(
+    invocation: Invocation,
+    baseline: Annotated[str, typer.Argument(help="The run to compare against.")],
+    candidate: Annotated[str, typer.Argument(help="The run of the new version, or of the new set.")],
+) -> Result:
+    """Compare two runs: paired when only the agent differs, otherwise side by side."""
+    from policy_studio.workflows import compare
+
+    found = compare.compare(invocation.studio, baseline, candidate)
+    code = Exit.DONE
+    if found.baseline.counts.error or found.candidate.counts.error:
+        code = Exit.ERRORS_REMAIN
+    elif found.paired and not found.finding:
+        code = Exit.INSUFFICIENT_EVIDENCE
+    return Result(found, _text(found), code)
+
+
+def _text(found: "Comparison") -> "Iterator[RenderableType]":
+    from policy_studio.evidence.wording import listed, percent, rate_text
+
+    yield styled(
+        found.sentence, {"worse": "bold red", "better": "bold green"}.get(found.finding or "", "bold")
+    )
+    yield from found.warnings
+    yield ""
+    interval = f"Pass rate ({percent(found.confidence_level)} interval)"
+    yield table(
+        ("", "Run", "Set", "Version", interval, "Passed", "Failed", "Errors", "Pending"),
+        (
+            (name, side.run, side.set, side.version, rate_text(side.pass_rate), *dict(side.counts).values())
+            for name, side in (("Baseline", found.baseline), ("Candidate", found.candidate))
+        ),
+    )
+    if found.finding:
+        yield ""
+        yield f"Regressed: {', '.join(found.regressed) or 'none'}"
+        yield f"Fixed: {', '.join(found.fixed) or 'none'}"
+        yield f"p = {found.p_value:.3g}, by the exact sign-flip test"
+    if rules := [rule for rule in found.by_rule if rule.changed or not found.paired]:
+        yield ""
+        last = ("Regressed", "Fixed") if found.paired else ("In the policy",)
+        yield table(
+            ("Rule", "Baseline", "Candidate", *last, "Policy"),
+            (
+                (
+                    rule.rule,
+                    rate_text(rule.baseline),
+                    rate_text(rule.candidate),
+                    *((listed(rule.regressed), listed(rule.fixed)) if found.paired else (rule.in_policy,)),
+                    rule.quote,
+                )
+                for rule in rules
+            ),
+        )
+    if found.policy_diff:
+        yield ""
+        yield found.policy_diff

@@ -1,0 +1,208 @@
+"""Two runs: paired when only the agent differs, otherwise side by side."""
+
+from difflib import unified_diff
+from typing import Literal
+
+from policy_generator.frozen import Frozen
+from policy_studio.evidence.intervals import CONFIDENCE, Estimate, rate
+from policy_studio.evidence.outcomes import Counts, Outcomes, count, means, outcomes, outcomes_by_rule
+from policy_studio.evidence.paired import difference, differences, sign_flip_p
+from policy_studio.evidence.wording import change_text, counted, listed
+from policy_studio.results import Run, SimulationSet
+
+Finding = Literal["better", "worse", "no_clear_difference"]
+Standing = Literal["unchanged", "added", "removed"]
+FINDINGS: dict[Finding, str] = {
+    "better": "The candidate is better than the baseline",
+    "worse": "The candidate is worse than the baseline",
+    "no_clear_difference": "The evidence does not show which version is better",
+}
+
+
+class Side(Frozen):
+    run: str
+    set: str | None
+    version: str
+    counts: Counts
+    pass_rate: Estimate | None
+
+
+class RuleChange(Frozen):
+    rule: str
+    quote: str
+    in_policy: Standing
+    baseline: Estimate | None
+    candidate: Estimate | None
+    regressed: tuple[str, ...]
+    fixed: tuple[str, ...]
+
+    @property
+    def changed(self) -> bool:
+        return (
+            bool(self.regressed or self.fixed)
+            or self.baseline != self.candidate
+            or self.in_policy != "unchanged"
+        )
+
+
+class Comparison(Frozen):
+    paired: bool
+    finding: Finding | None = None
+    """None, like the difference, for runs that are not paired or not complete."""
+    sentence: str
+    difference: Estimate | None = None
+    p_value: float | None = None
+    regressed: tuple[str, ...] = ()
+    fixed: tuple[str, ...] = ()
+    pairs: int = 0
+    left_out: tuple[str, ...] = ()
+    """Scenarios of the set that one run or both lack."""
+    confidence_level: float
+    baseline: Side
+    candidate: Side
+    by_rule: tuple[RuleChange, ...]
+    """Most regressions first."""
+    policy_diff: str
+    warnings: tuple[str, ...] = ()
+
+
+def why_unpaired(baseline: Run, candidate: Run) -> str | None:
+    """What keeps two runs from being compared scenario by scenario."""
+    runs = (baseline, candidate)
+    if any(run.set_id is None for run in runs):
+        return "logged chats have no scenarios"
+    if any(run.replays for run in runs):
+        return "a replay copies part of another run"
+    if baseline.set_digest != candidate.set_digest or not (
+        baseline.set_digest or baseline.set_id == candidate.set_id
+    ):
+        return "their scenarios differ"
+    if baseline.simulated_user != candidate.simulated_user:
+        return "their simulated users differ"
+    # Logs are imported weeks apart, and a judge model that decided nothing cannot have skewed them.
+    if baseline.judge != candidate.judge and (candidate.simulated_user or any(map(_judged_by_model, runs))):
+        return "their judges differ"
+    return None
+
+
+def compare(
+    baseline: Run,
+    candidate: Run,
+    baseline_set: SimulationSet | None,
+    candidate_set: SimulationSet | None,
+    confidence: float = CONFIDENCE,
+) -> Comparison:
+    before, after = outcomes(baseline), outcomes(candidate)
+    changes = differences(before, after)
+    unpaired = why_unpaired(baseline, candidate)
+    if unpaired:
+        withheld = f"The runs are not paired, because {unpaired}: side by side, they decide nothing."
+    else:
+        withheld = _unfinished(baseline) or _unfinished(candidate)
+    if not withheld and not changes:
+        withheld = "The runs have no scored scenario in common: play both versions on the whole set."
+    side_by_side = Comparison(
+        paired=not unpaired,
+        sentence=withheld,
+        confidence_level=confidence,
+        baseline=_side(baseline, before, confidence),
+        candidate=_side(candidate, after, confidence),
+        by_rule=_by_rule(baseline, candidate, baseline_set, candidate_set, confidence, paired=not withheld),
+        policy_diff=_policy_diff(baseline_set, candidate_set),
+    )
+    if withheld:
+        return side_by_side
+    change = difference(changes.values(), confidence)
+    finding: Finding = "worse" if change.high < 0 else "better" if change.low > 0 else "no_clear_difference"
+    left_out = tuple(s.id for s in candidate_set.scenarios if s.id not in changes) if candidate_set else ()
+    scope = counted(len(changes), "scenario") + (f", leaving out {listed(left_out)}" if left_out else "")
+    regressed, fixed = _moved(before, after)
+    return side_by_side.model_copy(
+        update={
+            "finding": finding,
+            "sentence": f"{FINDINGS[finding]}: {change_text(change)} over {scope}.",
+            "difference": change,
+            "p_value": sign_flip_p(changes.values()),
+            "regressed": regressed,
+            "fixed": fixed,
+            "pairs": len(changes),
+            "left_out": left_out,
+        }
+    )
+
+
+def _judged_by_model(run: Run) -> bool:
+    return any(v.method == "model" and v.met is not None for c in run.conversations for v in c.verdicts)
+
+
+def _unfinished(run: Run) -> str:
+    counts = count(run)
+    if counts.error:
+        return f"There is no comparison while {run.id} has {counted(counts.error, 'error')}: resume that run."
+    if counts.pending:
+        return f"There is no comparison while {run.id} has {counts.pending:,} pending: finish that run."
+    return ""
+
+
+def _side(run: Run, found: Outcomes, confidence: float) -> Side:
+    pass_rate = rate(means(found), confidence)
+    return Side(run=run.id, set=run.set_id, version=run.agent.name, counts=count(run), pass_rate=pass_rate)
+
+
+def _moved(before: Outcomes, after: Outcomes) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    changes = differences(before, after)
+    return tuple(s for s, d in changes.items() if d < 0), tuple(s for s, d in changes.items() if d > 0)
+
+
+def _by_rule(
+    baseline: Run,
+    candidate: Run,
+    baseline_set: SimulationSet | None,
+    candidate_set: SimulationSet | None,
+    confidence: float,
+    paired: bool,
+) -> tuple[RuleChange, ...]:
+    old, new = _quotes(baseline_set), _quotes(candidate_set)
+    before, after = outcomes_by_rule(baseline), outcomes_by_rule(candidate)
+
+    def row(rule: str, quote: str, standing: Standing, was: Outcomes, now: Outcomes) -> RuleChange:
+        regressed, fixed = _moved(was, now) if paired else ((), ())
+        return RuleChange(
+            rule=rule,
+            quote=quote,
+            in_policy=standing,
+            baseline=rate(means(was), confidence),
+            candidate=rate(means(now), confidence),
+            regressed=regressed,
+            fixed=fixed,
+        )
+
+    twins = _twins(old, new)
+    rows = [row(r, new[r], "unchanged", before.get(twin, {}), after.get(r, {})) for r, twin in twins.items()]
+    rows += [row(r, new[r], "added", {}, after.get(r, {})) for r in new.keys() - twins.keys()]
+    rows += [row(r, old[r], "removed", before.get(r, {}), {}) for r in old.keys() - twins.values()]
+    return tuple(sorted(rows, key=lambda r: (-len(r.regressed), -len(r.fixed), r.rule, r.in_policy)))
+
+
+def _quotes(simulation_set: SimulationSet | None) -> dict[str, str]:
+    """Every rule of a set. Imported scenarios cite rules whose words are not known."""
+    if simulation_set is None:
+        return {}
+    cited = {rule: "" for scenario in simulation_set.scenarios for rule in scenario.cited_rules}
+    return cited | {rule.id: rule.quote for rule in simulation_set.rules}
+
+
+def _twins(old: dict[str, str], new: dict[str, str]) -> dict[str, str]:
+    """New rule ids to old ones. Sets that were made apart number their rules apart, so the words decide."""
+    by_words = {quote: rule for rule, quote in old.items() if quote}
+    renumbered = {rule: by_words[quote] for rule, quote in new.items() if quote in by_words}
+    same = {r: r for r in new if r in old and (old[r] == new[r] or not (old[r] and new[r]))}
+    return renumbered | same
+
+
+def _policy_diff(old: SimulationSet | None, new: SimulationSet | None) -> str:
+    if not (old and new and old.policy and new.policy):
+        return ""
+    return "\n".join(
+        unified_diff(old.policy.splitlines(), new.policy.splitlines(), old.id, new.id, lineterm="")
+    )
