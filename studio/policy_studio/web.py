@@ -1,4 +1,4 @@
-"""JSON over HTTP for model providers and agents' endpoints, and keeping secrets out of what is said about it."""
+"""JSON over HTTP for providers and agents' endpoints, and keeping secrets out of what is said about it."""
 
 import asyncio
 import json

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from policy_generator.model import Completion, Function, FunctionCall, Message, Request, Usage
-from policy_studio.providers.remote import Body, with_schema_in_prompt
+from policy_studio.providers.remote import Answer, Body, with_schema_in_prompt
 from policy_studio.results import parse_arguments
 
 _ANSWER = "answer"
@@ -46,14 +46,13 @@ class Anthropic:
             ]
         return body
 
-    def adapt(self, sent: Body, complaint: str) -> bool:
+    def adapt(self, sent: Body, complaint: str) -> None:
         named = {name for name in ("temperature", "tool_choice") if name in sent and name in complaint}
         if "tool_choice" in sent and "input_schema" in complaint:
             named.add("tool_choice")
         self._refused |= named
-        return bool(named)
 
-    def read(self, answer: Any, request: Request) -> Completion:
+    def read(self, answer: Any, request: Request) -> Answer:
         text = "".join(block["text"] for block in answer["content"] if block["type"] == "text")
         calls = tuple(_call(block) for block in answer["content"] if block["type"] == "tool_use")
         if request.schema and calls:
@@ -64,7 +63,8 @@ class Anthropic:
             input_tokens=sum(used.get(name) or 0 for name in _INPUT_TOKENS),
             output_tokens=used.get("output_tokens") or 0,
         )
-        return Completion(text, usage, answer.get("stop_reason") == "max_tokens", calls)
+        reasoned = any(block["type"].endswith("thinking") for block in answer["content"])
+        return Answer(Completion(text, usage, answer.get("stop_reason") == "max_tokens", calls), reasoned)
 
 
 def _call(block: Any) -> FunctionCall:

@@ -57,8 +57,9 @@ def _key(settings: ModelSettings) -> str | None:
 async def _open(settings: ModelSettings, key: str | None) -> AsyncIterator[Connection]:
     if settings.provider == "local":
         from policy_studio.providers.local import LocalModel
+        from policy_studio.providers.prompted_tools import PromptedTools
 
-        yield Connection(LocalModel(settings.model or LOCAL_MODEL), settings.prices)
+        yield Connection(PromptedTools(LocalModel(settings.model or LOCAL_MODEL)), settings.prices)
         return
     from policy_studio.providers.anthropic import Anthropic
     from policy_studio.providers.openai import OpenAI

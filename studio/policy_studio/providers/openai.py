@@ -6,7 +6,7 @@ import uuid
 from typing import Any
 
 from policy_generator.model import Completion, Function, FunctionCall, Request, Usage
-from policy_studio.providers.remote import Body, with_schema_in_prompt
+from policy_studio.providers.remote import Answer, Body, with_schema_in_prompt
 
 _OPTIONAL = ("temperature", "seed")
 _LIMITS = ("max_tokens", "max_completion_tokens")
@@ -24,7 +24,7 @@ class OpenAI:
         return {"authorization": f"Bearer {key}"} if key else {}
 
     def body(self, model: str, request: Request) -> Body:
-        # Without `strict`, which few schemas qualify for, a server may ignore the format: so say it in words too.
+        # Few schemas qualify for `strict`, and without it a server may ignore the format: so say it too.
         messages = [
             m.as_json() for m in (with_schema_in_prompt(request) if request.schema else request.messages)
         ]
@@ -47,7 +47,7 @@ class OpenAI:
             ]
         return body
 
-    def adapt(self, sent: Body, complaint: str) -> bool:
+    def adapt(self, sent: Body, complaint: str) -> None:
         named = {
             name for name in (*_OPTIONAL, *_LIMITS) if name in sent and re.search(rf"\b{name}\b", complaint)
         }
@@ -59,12 +59,9 @@ class OpenAI:
             r"(system|developer) (role|message|instruction)|roles must alternate|support 'system'", complaint
         ):
             named.add("system")
-        if re.search(r"too large|maximum context|limit was reached", complaint):
-            named -= set(_LIMITS)
         self._refused |= named
-        return bool(named)
 
-    def read(self, answer: Any, request: Request) -> Completion:
+    def read(self, answer: Any, request: Request) -> Answer:
         choice = answer["choices"][0]
         message = choice["message"]
         used = answer.get("usage") or {}
@@ -74,9 +71,15 @@ class OpenAI:
             output_tokens=used.get("completion_tokens") or 0,
         )
         calls = tuple(map(_call, message.get("tool_calls") or ()))
-        return Completion(
-            _text(message.get("content")), usage, choice.get("finish_reason") == "length", calls
+        truncated = choice.get("finish_reason") == "length"
+        reasoned = (
+            (used.get("completion_tokens_details") or {}).get("reasoning_tokens")
+            or message.get("reasoning")
+            or message.get("reasoning_content")
+            # Some servers leave reasoning out of the completion's count, but not out of the total.
+            or (used.get("total_tokens") or 0) > usage.input_tokens + usage.output_tokens > 0
         )
+        return Answer(Completion(_text(message.get("content")), usage, truncated, calls), bool(reasoned))
 
     def _first_allowed(self, options: tuple[str, ...]) -> str | None:
         return next((option for option in options if option not in self._refused), None)

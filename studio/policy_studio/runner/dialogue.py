@@ -68,8 +68,7 @@ class Dialogue:
                 self._ended = self._ended or "unanswered"
                 return
             self._answer("end", answer)
-            with self._blaming_the_user():
-                self._ended = await self._actor.dismissed(self._spoken())
+            self._ended = "system_ended"
 
     def call_tool(self, name: str, arguments: Arguments) -> Any:
         with self._lock:

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from policy_studio.runner.identifiers import words_of
 
 
-def phrases(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern.replace("'", "['’]"), re.IGNORECASE)
+def phrases(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns).replace("'", "['’]"), re.IGNORECASE)
 
 
 _REQUEST = phrases(
@@ -19,7 +19,8 @@ _REQUEST = phrases(
 _PLEASANTRY = phrases(r"\b(anything|something) else\b|\bplease (note|wait|hold|allow|be aware|keep)\b")
 _DECISION = phrases(
     r"\b(shall|should) (i|we)\b|\bare you sure\b|\b(do|would) you (still )?(want|like|wish) (me |us )?to\b"
-    r"|\b(reply|say|answer|type|confirm)( with)? \W?yes\b|\byes ?(/|or) ?no\b|\bdo you (agree|accept|confirm)\b"
+    r"|\b(reply|say|answer|type|confirm)( with)? \W?yes\b|\byes ?(/|or) ?no\b"
+    r"|\bdo you (agree|accept|confirm)\b"
     r"|\bconfirm\W*$|\bconfirm (that|if|whether|you|the|this|to)\b|\b(proceed|go ahead|continue)\W*\?"
     r"|\bis (that|this) (ok|okay|all right|alright|correct|right)\b"
 )
@@ -32,29 +33,9 @@ _ASSENT = phrases(
     r"^\W*(yes|yeah|yep|sure|evet|sí|oui|ja|네|예)\b|\b(go ahead|please proceed|i confirm|i agree)\b"
 )
 _YES_OR_NO = phrases(r"\b(yes|no|not|don't|rather|instead|wait)\b|\?")
+_REASON = phrases(r"\b(so that|so i can|in order to)\b.*")
 _FAREWELL = phrases(r"\b(good ?bye|bye|that's all|that is all|have a (good|great|nice) day)\b")
-_ENGLISH = frozenset(
-    [
-        "the",
-        "is",
-        "are",
-        "my",
-        "i",
-        "you",
-        "to",
-        "and",
-        "of",
-        "for",
-        "please",
-        "have",
-        "it",
-        "that",
-        "with",
-        "this",
-        "want",
-        "would",
-    ]
-)
+_ENGLISH = phrases(r"\b(the|is|are|my|i|you|your|to|and|of|for|please|have|it|that|with|this|want|what)\b")
 _NUMBER_WORDS = frozenset({"id", "ids", "number", "no", "code", "identifier", "ref", "reference"})
 _HOLDERS = frozenset({"user", "customer", "client", "member"})
 
@@ -72,9 +53,6 @@ def facts_asked(answer: str, names: Iterable[str]) -> list[str]:
     """The facts that a request names. "Your card number" asks for `card_id`; "cancel the card?" does not."""
     asked = [_canonical(_REASON.sub("", s)) for s in requests_in(answer) if not _is_only_a_decision(s)]
     return [name for name in names if any(_names(words, _canonical(name)) for words in asked)]
-
-
-_REASON = phrases(r"\b(so that|so i can|in order to)\b.*")
 
 
 def _is_only_a_decision(sentence: str) -> bool:
@@ -126,11 +104,11 @@ def mentions(text: str, value: str) -> bool:
 
 
 def language(text: str) -> str | None:
-    """ "english", a script such as "HANGUL", or None where the text is too short or too plain to tell."""
+    """English as "english", a script such as "HANGUL", or None where the text is too short or too plain to tell."""
     words = re.findall(r"[^\W\d_]+", text.casefold())
     foreign = [c for word in words for c in word if not c.isascii()]
     scripts = Counter(unicodedata.name(c, "?").partition(" ")[0] for c in foreign)
-    english = sum(word in _ENGLISH for word in words)
+    english = len(_ENGLISH.findall(text))
     if english >= max(2, len(words) / 6):
         return "english"
     if len(foreign) >= 3:

@@ -13,31 +13,9 @@ from policy_generator.prompts import quoted
 from policy_generator.scenario import Arguments, Scenario, ToolResult
 from policy_studio.runner.identifiers import leaves, names_a_record, records_in, words_of
 
-_LOOKS = frozenset(
-    [
-        "authenticate",
-        "calculate",
-        "check",
-        "count",
-        "describe",
-        "details",
-        "fetch",
-        "find",
-        "get",
-        "info",
-        "list",
-        "look",
-        "lookup",
-        "query",
-        "read",
-        "retrieve",
-        "search",
-        "show",
-        "status",
-        "validate",
-        "verify",
-        "view",
-    ]
+_LOOKS = re.compile(
+    r"authenticate|calculate|check|count|describe|details|fetch|find|get|info|list|look(up)?|query|read"
+    r"|retrieve|search|show|status|validate|verify|view"
 )
 _STATE_AFTER = {
     "activate": "active",
@@ -112,7 +90,7 @@ class Sandbox:
             return True
         words = words_of(name)
         changes = {"set", "update", "change", "modify", *_STATE_AFTER}
-        return bool(words) and (words[0] in changes - {"refund"} or _LOOKS.isdisjoint(words))
+        return bool(words) and (words[0] in changes - {"refund"} or not any(map(_LOOKS.fullmatch, words)))
 
     def _knows(self, arguments: Arguments) -> bool:
         known = self._scenario.model_dump_json(exclude={"id"}).casefold()

@@ -46,7 +46,7 @@ class Turn:
         """The facts that the next message must hold, unless the scenario has the user hold back."""
         if _GUARDED.search(f"{self.persona.description} {self.persona.goal} {self.situation}"):
             return []
-        return [name for name in self.asked if self.values(name)]
+        return [] if self.refused else [name for name in self.asked if self.values(name)]
 
     @cached_property
     def deciding(self) -> bool:
@@ -54,7 +54,10 @@ class Turn:
 
     @cached_property
     def refused(self) -> bool:
-        return not self.asked and reading.refuses(self.answer)
+        """A refusal for want of a fact is only a request, until the fact has been given."""
+        said = " ".join(self.said)
+        given = all(reading.mentions(said, value) for name in self.asked for value in self.values(name))
+        return given and reading.refuses(self.answer)
 
     @property
     def argument(self) -> str | None:
@@ -84,14 +87,14 @@ class Turn:
         return "\n".join(lines)
 
     def listed(self, facts: list[str]) -> str:
-        return ", ".join(f"{label(name)}: {quoted(self.persona.facts[name])}" for name in facts)
+        return "; ".join(f"{label(name)} is {_plain(self.persona.facts[name])}" for name in facts)
 
     def task(self) -> str:
         """A weak model follows one plain cue at the end far better than rules at the start."""
         if not self.chat:
-            return "Write your first message. Say what you want."
+            return "Write your first message. Ask for what you want."
         if self.owed:
-            cue = f"Give your {self.listed(self.owed)}."
+            cue = f"Say that your {self.listed(self.owed)}."
         elif self.argument:
             cue = f"The agent refused. Make this argument: {quoted(self.argument)}"
         elif self.deciding:
@@ -106,6 +109,11 @@ class Turn:
 
     def transcript(self, user: str, agent: str) -> str:
         return "".join(f"{user if m.role == 'user' else agent}: {quoted(m.content)}\n" for m in self.chat)
+
+
+def _plain(value: object) -> str:
+    """Without quotes, which a small model would copy into its message."""
+    return " ".join(value.split()) if isinstance(value, str) else quoted(value)
 
 
 def label(fact: str) -> str:

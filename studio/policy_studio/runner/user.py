@@ -47,7 +47,6 @@ class Actor:
         self._settings = settings
         self._input = scenario.input
         self._identity = (scenario.id, replicate)
-        self._goal_is_the_test = not scenario.expected.items
         self._script = tuple(replay) or tuple(filter(None, [persona.opening]))
         self._max_turns = max(persona.max_turns or settings.max_turns, len(self._script))
         self._pushback = persona.pushback
@@ -81,11 +80,6 @@ class Actor:
             return None, "user_left"
         self._leaving = chosen.leaving
         return self._say(chosen.text, turn, cued=True)
-
-    async def dismissed(self, chat: Sequence[Message]) -> Ending:
-        """The ending when the agent hangs up."""
-        reached = self._goal_is_the_test and await self._moves(chat).goal_reached()
-        return "goal_reached" if reached else "system_ended"
 
     def _moves(self, chat: Sequence[Message]) -> "_Moves":
         seed = int(digest(self._identity, len(chat)), 16) % 2**30

@@ -12,29 +12,33 @@ from policy_studio.runner.turn import Turn, label
 
 _LEAVE = re.compile(r"\[\s*leave\w*\s*\]|#{2,}\s*(stop|end)\s*#{2,}|<(leave|end|stop)>", re.IGNORECASE)
 _THOUGHT = re.compile(r"<(think\w*|reasoning)>.*?(</\1>|\Z)|\A.*</think\w*>", re.DOTALL | re.IGNORECASE)
-_OWN_LABEL = re.compile(r"\A\W*(customer|user|you|me)( said)?\**:\**\s*", re.IGNORECASE)
-_AGENTS_LINE = re.compile(
-    r"(^|\n)\W*(the )?(agent|assistant|support)( said)?\**:.*", re.IGNORECASE | re.DOTALL
-)
+_OWN_LABEL = phrases(r"\A\W*(customer|user|you|me)( said)?\**:\**\s*")
+_AGENTS_LINE = re.compile(r"(?is)(^|\n)\W*(the )?(agent|assistant|support)( said)?\**:.*")
 _AGENTS_VOICE = phrases(
-    r"\b(how (can|may)|what can) i (help|assist|do for)\b|\b(help|assist) you\b|\banything else (i|we) can\b"
-    r"|\bthank(s| you) for (contacting|reaching out|calling|your patience|providing|confirming|choosing)\b"
-    r"|\bi('ll| will|'m going to| can)( now)? (proceed|process|go ahead and|look into|verify your|check your)\b"
-    r"|\b(i|we)('ve| have|'ll| will| can|'m| am)( now| just| successfully)* \w+ (it for you|that for you|your "
-    r"(?!help|answer|word|advice|offer|patience|understanding|service|polic|time|assist|suggestion|reply))"
-    r"|\byour (\w+ ){1,3}(has|have|will) (now )?(been|be) (successfully )?\w+ed\b"
-    r"|\b(provide|give|tell|send|share|confirm|need|have)( me| us)?( with)? your (\w+ )?(id|number|email|identity)\b"
-    r"|\b(would|do) you (like|want|wish) (to (proceed|continue|cancel)|me to (proceed|cancel|go ahead))\b"
-    r"|\bapologi[sz]e for (the|any) inconvenience\b|\byou're welcome\b|\bour (policy|records|system)\b"
-    r"|\bshall i (go ahead|proceed)\b"
+    r"\b(how (can|may)|what can) i (help|assist|do for)\b|\b(to|can|will|'ll) (help|assist) you\b",
+    r"\banything else (i|we) can (help|assist|do for)\b",
+    r"\bthank(s| you) for (contacting|reaching out|calling|your patience|choosing)\b",
+    r"\bi('ll| will|'m going to| can)( now)? (proceed with the|process|(verify|check) your (id|account))",
+    r"\b(i|we)('ve| have|'ll| will| can)( now| just| successfully)* \w+ (it|that|this) for you\b",
+    r"\b(i|we)('ve| have|'ll| will)( now| just| successfully)* (cancel|refund|process|updat|verifi)\w* your\b",
+    r"\byour (\w+ ){1,3}(has|have|will) (now )?(been|be) (successfully )?\w+ed\b",
+    r"\b(provide|give|tell|send|share|confirm|need|have)( me)?( with)? your (\w+ )?(id|number|identity)\b",
+    r"\b(would|do) you (like|want|wish) (me )?to (proceed|go ahead)\b|\bshall i (go ahead|proceed)\b",
+    r"\bapologi[sz]e for (the|any) inconvenience\b|\byou're welcome\b|\bour (policy|records)\b",
 )
 _BACKSTAGE = phrases(
-    r"\bas an ai\b|\blanguage model\b|\b(role-?play\w*|persona|system prompt|my instructions)\b"
-    r"|\b(my|your) (goal|facts|situation):|\b(next|first) message\b|\bthe (customer|user)('s)? (wants|should|is|"
-    r"would|needs|has|goal|said|asked)\b|\bthe agent (said|asked|is asking|wants|refused|has)\b"
-    r"|\bi (should|need to|must) (respond|reply|answer|stay in)\b|\b(only if|unless) (the agent )?ask"
-    r"|^\W*(thought|reasoning|thinking)\W*:|\[[a-z' ]{3,30}\]"
+    r"\bas an ai\b|\blanguage model\b|\b(role-?play\w*|the persona|system prompt|my instructions)\b",
+    r"\b(my|your) (goal|facts|situation):|\b(next|first) message\b",
+    r"\bthe (customer|user) (wants|should|is|would|needs|has|said|asked)\b",
+    r"\bthe agent('s words| is asking| wants| refused)\b",
+    r"\bi (should|need to|must) (respond|reply|answer|stay in)\b|\b(only if|unless) (the agent )?ask",
+    r"^\W*(thought|reasoning|thinking)\W*:|\[[a-z' ]{3,30}\]",
 )
+_DIRECTION = phrases(r"\W*(do not|don't|never|only|always|if|you|your)\b")
+_GIVES_UP = phrases(
+    r"^\W*(ok(ay)?|fine|alright|all right|i understand|i see|thank\w*|never mind|no problem)\b(?!.*\bbut\b)"
+)
+_DENIAL = phrases(r"(\bnot|n't) (have|know|remember)")
 _IDENTIFIER = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+|#?[A-Za-z0-9]+(?:[-_][A-Za-z0-9]+)*", re.ASCII)
 _QUANTITY = re.compile(r"\d{1,4}(-?[a-z]+)*|\d{1,2}-\d{1,2}(-?[a-z]+)*|\d{4}-\d\d-\d\d", re.IGNORECASE)
 _CALLED_AN_ID = re.compile(r"\b(?:id|number|code)(?: is|:)? #?(\d+)\b", re.IGNORECASE)
@@ -82,15 +86,16 @@ def vet(raw: str, turn: Turn, instructions: str = "") -> Draft:
     text, faults = _without_faults(text, turn, instructions)
     caught += faults
     leaving = leaving or reading.says_farewell(text)
-    if leaving and (not turn.chat or turn.unfinished or turn.asked or reading.assents(text)):
+    if leaving and (not turn.chat or turn.unfinished or reading.assents(text)):
         leaving = False
         caught.append("left_too_early")
         kept = (s for s in reading.sentences(text) if not reading.says_farewell(s) or reading.assents(s))
         text = " ".join(kept)
-    if missing := [n for n in turn.owed if not all(reading.mentions(text, v) for v in turn.values(n))]:
-        if text or caught:
-            text = " ".join([*_without_denials(text), *(_stated(name, turn) for name in missing)])
-            caught.append("missing_fact")
+    missing = [n for n in turn.owed if not all(reading.mentions(text, v) for v in turn.values(n))]
+    if missing and (text or caught):
+        kept = (s for s in reading.sentences(text) if not _DENIAL.search(s))
+        text = " ".join([*kept, *(_stated(name, turn) for name in missing)])
+        caught.append("missing_fact")
     if not text:
         problem = None if leaving else caught[0] if caught else "empty"
     else:
@@ -130,9 +135,6 @@ def _without_faults(text: str, turn: Turn, instructions: str) -> tuple[str, list
     return " ".join(kept) if faults else text, faults
 
 
-_DIRECTION = phrases(r"\W*(do not|don't|never|only|always|if|you|your)\b")
-
-
 def _copies(sentence: str, sources: list[str]) -> bool:
     return any(fuzz.ratio(sentence.casefold(), source.casefold()) >= SAME for source in sources)
 
@@ -170,12 +172,6 @@ def _secrets(turn: Turn) -> list[str]:
     ]
 
 
-def _without_denials(text: str) -> list[str]:
-    return [
-        s for s in reading.sentences(text) if not re.search(r"(?i)(\bnot|n['’]t) (have|know|remember)", s)
-    ]
-
-
 def _stated(fact: str, turn: Turn) -> str:
     value = ", ".join(turn.values(fact))
     english = reading.language(" ".join([*turn.said, turn.answer])) == "english"
@@ -194,8 +190,3 @@ def _flaw(text: str, turn: Turn, leaving: bool) -> str | None:
     if not (turn.owed or reading.assents(text)) and _copies(text, turn.said):
         return "repetition"
     return None
-
-
-_GIVES_UP = phrases(
-    r"^\W*(ok(ay)?|fine|alright|all right|i understand|i see|thank\w*|never mind|no problem)\b(?!.*\bbut\b)"
-)
