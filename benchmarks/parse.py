@@ -39,9 +39,12 @@ def read_policy(text):
 
 
 def spec(count, last=None):
-    fields = {f"field_{n}": {"type": "string", "description": "Some words."} for n in range(5)}
+    def fields(tool):
+        return {f"field_{n}": {"type": "string", "description": f"Field {n} of {tool}."} for n in range(5)}
+
     tools = [
-        {"name": f"tool_{n}", "input_schema": {"type": "object", "properties": fields}} for n in range(count)
+        {"name": f"tool_{n}", "input_schema": {"type": "object", "properties": fields(n)}}
+        for n in range(count)
     ]
     return json.dumps([*tools, last] if last else tools)
 

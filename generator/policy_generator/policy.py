@@ -1,5 +1,6 @@
 """A policy as passages that keep their lines, their headings and the text that introduces them."""
 
+import gc
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ from policy_generator.errors import InputError
 from policy_generator.structured import check_size
 
 MAX_POLICY_MB = 2
+MAX_CONTEXT = 2000
+"""Characters of a lead or a heading's title, which every passage under it repeats."""
 
 Kind = Literal[
     "heading",
@@ -59,7 +62,14 @@ def parse_policy(text: str, name: str) -> tuple[Passage, ...]:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if not any(map(str.isalnum, text)):
         raise InputError(f"{name}: the policy is empty. Write its rules as Markdown or plain text.")
-    return _Reader(text).read()
+    # Scanning the parser's many tokens for cycles would make the time grow faster than the text.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return _Reader(text).read()
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def sentences(passage: Passage) -> tuple[Piece, ...]:
@@ -129,7 +139,7 @@ class _Reader:
                 self._paragraph(start, end)
             case "thead_open":
                 self._add("table_header", start, end + 1)
-                self._leads[-1] = f"{self._leads[-1]}\n{self._lines[start].strip()}".strip()
+                self._leads[-1] = f"{self._leads[-1]}\n{self._lines[start].strip()}".strip()[:MAX_CONTEXT]
             case "tr_open":
                 self._add("table_row", start, end)
             case "html_block" if title := _HTML_HEADING.fullmatch(self._lines[start]):
@@ -147,7 +157,7 @@ class _Reader:
         self._catch_up(start)
         outer = sum(other < level for other in self._levels)
         self._levels[outer:] = [level]
-        self._headings = (*self._headings[:outer], title)
+        self._headings = (*self._headings[:outer], title[:MAX_CONTEXT])
         self._add("heading", start, end)
 
     def _paragraph(self, start: int, end: int) -> None:
@@ -197,5 +207,5 @@ class _Reader:
         if filled:
             self._done = filled[-1] + 1
             text = "\n".join(self._lines[filled[0] : self._done])
-            lead = "\n".join(filter(None, self._leads))
+            lead = "\n".join(filter(None, self._leads))[-MAX_CONTEXT:]
             self._passages.append(Passage(text, (filled[0] + 1, self._done), self._headings, kind, lead))

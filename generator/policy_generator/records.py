@@ -18,6 +18,8 @@ Record = dict[str, Any]
 Row = tuple[int, list[str]]
 _SEPARATORS = "\t;,|"
 _VALUE = re.compile(r"#?\d+|\w+[-_]\d{2,}|[A-Z]{1,3}\d{3,}|\S+@\S+")
+_UNIT = re.compile(r"\W*|[(\[]\D*[)\]]")
+_TOTAL = re.compile(r"(?:(?:grand )?totals?|sum|합계|toplam):?", re.IGNORECASE)
 _ADVICE = "Give a table with a header row, or a list of objects."
 
 
@@ -83,7 +85,10 @@ def _table(text: str, name: str) -> list[Record]:
         raise InputError(f"{name}, line {line}: starts with a value, not a column's name. Add a header row.")
     if repeated := [key for key, count in Counter(filter(None, header)).items() if count > 1]:
         raise InputError(f'{name}, line {line}: two columns are named "{repeated[0]}". Rename one.')
-    return [_record(header, cells, f"{name}, line {line}") for line, cells in body if cells != header]
+    body = [row for row in body if row[1] != header and not all(map(_UNIT.fullmatch, row[1]))]
+    if body and _TOTAL.fullmatch(next(filter(None, body[-1][1]))):
+        body.pop()
+    return [_record(header, cells, f"{name}, line {line}") for line, cells in body]
 
 
 def _fit(text: str, separator: str) -> tuple[int, int]:

@@ -12,6 +12,8 @@ Json = dict[str, Any]
 # A definition stays in $defs when inlining it would add more subschemas, or more depth, than this.
 INLINE_SIZE = 200
 INLINE_DEPTH = 20
+# Long descriptions and enums count as size too, since inlining repeats them.
+CHARACTERS_PER_SUBSCHEMA = 200
 
 _ONE = {"items", "additionalProperties", "not", "if", "then", "else", "contains", "propertyNames"}
 _ONE |= {"unevaluatedItems", "unevaluatedProperties", "contentSchema"}
@@ -143,6 +145,7 @@ class Schemas:
                 schema[key] = {name: self._convert(each, tally, depth + 1) for name, each in value.items()}
             elif key not in _DROPPED and not key.startswith("x-"):
                 schema[key] = value
+                tally.size += len(str(value)) // CHARACTERS_PER_SUBSCHEMA
         if "$ref" in node:
             target = self._reference(node["$ref"], tally, depth)
             if isinstance(target, dict) and schema.keys() <= _NOTES | {"nullable"}:

@@ -47,26 +47,26 @@ def load_lines(text: str, name: str) -> Iterator[tuple[str, Any]]:
 
 def _plain(value: Any, where: str) -> Any:
     """`value` with text keys, refused if it could not be stored as JSON in UTF-8."""
-    level = [value]
+    level, size = [value], 0
     for _ in range(MAX_DEPTH):
-        nested = (v.values() if isinstance(v, dict) else v for v in level if isinstance(v, dict | list))
+        # YAML aliases can repeat one long text far past the size of the file.
+        size += sum(len(each) for each in level if isinstance(each, str))
+        if size > MAX_EXPANDED_MB * MB:
+            raise InputError(f"{where}: expands past {MAX_EXPANDED_MB} MB. Use fewer YAML aliases.")
+        nested = (
+            [*v, *v.values()] if isinstance(v, dict) else v for v in level if isinstance(v, dict | list)
+        )
         if not (level := [child for children in nested for child in children]):
             break
     else:
         raise InputError(f"{where}: nested deeper than the limit of {MAX_DEPTH} levels. Flatten it.")
-    parts, size = [], 0
     try:
-        # Piece by piece: YAML aliases can repeat one long text far past the size of the file.
-        for part in json.JSONEncoder(ensure_ascii=False, allow_nan=False).iterencode(value):
-            parts.append(part.encode())
-            if (size := size + len(part)) > MAX_EXPANDED_MB * MB:
-                raise InputError(f"{where}: expands past {MAX_EXPANDED_MB} MB. Use fewer YAML aliases.")
+        return json.loads(json.dumps(value, ensure_ascii=False, allow_nan=False).encode())
     except (TypeError, ValueError):
         raise InputError(
             f"{where}: holds a value that JSON cannot (NaN, infinity, binary data, a set or half of a "
             "Unicode pair). Write it as text."
         ) from None
-    return json.loads(b"".join(parts))
 
 
 def _unique(pairs: list[tuple[str, Any]], name: str) -> dict[str, Any]:

@@ -38,10 +38,11 @@ def parse_tools(text: str, name: str) -> tuple[Tool, ...]:
         tools[tool.name] = place, tool
         room -= size
     # The slowest check comes last, so that every other refusal is quick.
+    checked: set[str] = set()
     for place, tool in tools.values():
         with _blaming(f"{name}: {place}"):
-            _check(tool.parameters, "parameter")
-            _check(tool.returns or {}, "result")
+            _check(tool.parameters, "parameter", checked)
+            _check(tool.returns or {}, "result", checked)
     return tuple(tool for _, tool in tools.values())
 
 
@@ -155,11 +156,21 @@ def _is_bare(parameters: Json) -> bool:
     } and any(isinstance(value, dict) and "type" in value for value in parameters.values())
 
 
-def _check(schema: Json, role: str) -> None:
+def _check(schema: Any, role: str, checked: set[str], path: str = "$") -> None:
+    """Field by field, so that what many tools share is checked once."""
     from jsonschema import Draft202012Validator, SchemaError
 
+    if (text := repr(schema)) in checked:
+        return
+    checked.add(text)
+    if isinstance(schema, dict):
+        schema = dict(schema)
+        for group in ("properties", "$defs"):
+            if isinstance(schema.get(group), dict):
+                for key, part in schema.pop(group).items():
+                    _check(part, role, checked, f"{path}.{group}.{key}")
     try:
         Draft202012Validator.check_schema(schema)
     except SchemaError as error:
-        cause = error.message[-200:]
-        raise SpecError(f"has an invalid {role} schema at {error.json_path}: {cause}. Correct it") from None
+        place, cause = path + error.json_path[1:], error.message[-200:]
+        raise SpecError(f"has an invalid {role} schema at {place}: {cause}. Correct it") from None

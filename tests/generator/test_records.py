@@ -17,6 +17,7 @@ FILES = [
     ("a.csv", "Test customers,,\n\n" + CSV + ",,\n"),
     ("a.csv", "id;name;land\n007;Kaya, Ayşe;NO\n0089;;KR"),
     ("a.csv", "sep=;\nid; name; land;\n007; Kaya, Ayşe; NO;\n0089;; KR;"),
+    ("a.csv", CSV.replace("land\n", "land\n-,,(code)\n") + "Total,2,\n"),
     ("a.tsv", "id\tname\tland\n007\tKaya, Ayşe\tNO\n0089\t\tKR"),
 ]
 

@@ -169,6 +169,12 @@ def test_references_that_double_at_each_level_stay_small():
         assert fits(tool, leaf) == valid
 
 
+def test_a_long_definition_used_many_times_is_kept_once():
+    uses = {f"p{n}": {"$ref": "#/$defs/long"} for n in range(500)}
+    (tool,) = read(taking(**{"properties": uses, "$defs": {"long": {"description": "x" * 100_000}}}))
+    assert 100_000 < len(tool.model_dump_json()) < 200_000
+
+
 def test_a_pattern_that_python_cannot_run_does_not_crash_a_check():
     assert fits(read(taking(properties={"name": {"pattern": r"^\p{L}+$"}}))[0], {"name": "Ayşe"})
 
@@ -183,6 +189,7 @@ REFUSALS = {
     "JSON cannot": '{"name": "\\ud800"}',
     "too deep": "[" * 100_000,
     "YAML aliases": BOMB,
+    "expands past 100 MB": f"a: &a {'x' * 100_000}\nb: [{'*a, ' * 2000}]",
     'tool 2 ("find") has the same name as tool 1': [MCP, MCP],
     "tool 1 has no name": [{"parameters": ID}],
     'tool 1 ("find") has no parameter schema': [{"name": "find"}],
