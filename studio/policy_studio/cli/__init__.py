@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from policy_studio.cli import compare, demo, gate, inspect, labels, report, runs, sets
+from policy_studio.cli import compare, demo, gate, inspect, labels, report, runs, sets, team
 from policy_studio.cli.command import add, group
 
 app = group("Test a support agent against its written policy, with simulated users.")
@@ -37,6 +37,8 @@ add(labels_app, "import", labels.import_)
 add(app, "simulated-users", labels.simulated_users)
 add(app, "gate", gate.gate)
 add(app, "report", report.report)
+add(app, "worker", team.worker)
+add(app, "copy", team.copy)
 
 
 def _print_version(wanted: bool) -> None:

@@ -15,6 +15,7 @@ from policy_studio.evidence.intervals import CONFIDENCE, Estimate
 from policy_studio.evidence.summary import Summary, summarise
 from policy_studio.results import Conversation, Run, Verdict
 from policy_studio.workflows.release import read_release
+from policy_studio.workflows.run_plan import unattended
 
 EXPLAINED = 20
 """How many failures, and how many errors, are explained before the rest are only counted."""
@@ -34,6 +35,8 @@ def run_result(
     code = Exit.ERRORS_REMAIN if summary.counts.error or run.status == "stopped" else Exit.DONE
     if run.stopped_because:
         invocation.note(f"{run_id} stopped: {run.stopped_because}")
+    if run.status == "running" and (warning := unattended(invocation.studio, run_id)):
+        invocation.note(warning)
     if invocation.json:
         header = {name: value for name, value in run if name != "conversations"}
         return Result(header | dict(summary) | {"conversations": list(map(_conversation, chosen))}, (), code)

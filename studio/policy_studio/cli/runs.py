@@ -1,6 +1,7 @@
 """`run` and `runs ...`."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -12,6 +13,7 @@ from policy_studio.cli.sets import SetId
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
+    from policy_studio.workflows.dispatch import Workers
     from policy_studio.workflows.run_plan import RunRequest
 
 RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, such as run-1.")]
@@ -20,6 +22,7 @@ Concurrency = Annotated[
     int | None,
     typer.Option("--concurrency", min=1, help="Conversations at once: 8, or 1 on the local model."),
 ]
+OnWorkers = Annotated[bool, typer.Option("--workers", help="Have `policy-studio worker` processes play it.")]
 
 
 def _ids(name: str, help: str) -> Any:
@@ -40,6 +43,7 @@ def run(
         str | None, typer.Option(metavar="RUN", help="Only scenarios that failed there.")
     ] = None,
     exclude: Annotated[list[str] | None, _ids("--exclude", "Leave this scenario out.")] = None,
+    workers: OnWorkers = False,
 ) -> Result:
     """Play a set against a version of the agent, and judge each conversation."""
     from policy_generator.errors import validated
@@ -56,7 +60,7 @@ def run(
         "failed_in": failed_in,
         "exclude": split_ids(exclude),
     }
-    return _start(invocation, set_id, validated(RunRequest, asked, "The run"))
+    return _start(invocation, set_id, validated(RunRequest, asked, "The run"), workers)
 
 
 def replay(
@@ -74,13 +78,17 @@ def replay(
     return _start(invocation, *plan_replay(invocation.studio, asked, version))
 
 
-def resume(invocation: Invocation, run_id: RunId, concurrency: Concurrency = None) -> Result:
+def resume(
+    invocation: Invocation, run_id: RunId, concurrency: Concurrency = None, workers: OnWorkers = False
+) -> Result:
     """Finish a run that was stopped, and run its errors again."""
     from policy_studio.workflows.runs import resume_run
 
     def work(on_stored: Callable[[str], None]) -> None:
         on_stored(run_id)
-        resume_run(invocation.studio, run_id, invocation.progress, concurrency)
+        resume_run(
+            invocation.studio, run_id, invocation.progress, concurrency, workers=_workers(invocation, workers)
+        )
 
     return _attend(invocation, work)
 
@@ -138,12 +146,17 @@ def split_ids(values: list[str] | None) -> tuple[str, ...]:
     return tuple(id.strip() for value in values or () for id in value.split(","))
 
 
-def _start(invocation: Invocation, set_id: str, request: "RunRequest") -> Result:
+def _workers(invocation: Invocation, wanted: bool) -> "Workers | None":
+    from policy_studio.workflows.dispatch import Workers
+
+    return Workers(invocation.note) if wanted else None
+
+
+def _start(invocation: Invocation, set_id: str, request: "RunRequest", workers: bool = False) -> Result:
     from policy_studio.workflows.runs import start_run
 
-    return _attend(
-        invocation, lambda stored: start_run(invocation.studio, set_id, request, invocation.progress, stored)
-    )
+    start = partial(start_run, workers=_workers(invocation, workers))
+    return _attend(invocation, partial(start, invocation.studio, set_id, request, invocation.progress))
 
 
 def _attend(invocation: Invocation, work: Callable[[Callable[[str], None]], object]) -> Result:

@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from sqlalchemy import delete
+from sqlalchemy import delete, literal
 from sqlmodel import col, select
 
 from policy_generator.frozen import digest
 from policy_generator.model import Completion, Model, Request, Usage
-from policy_studio.store.database import Database, put
+from policy_studio.store.database import Database, put, upsert
 from policy_studio.store.tables import AnswerRow
 
 
@@ -38,6 +38,15 @@ class Answers:
         with self._database.reading() as session:
             completions = session.exec(select(AnswerRow.completion).filter_by(scope=scope))
             return sum((completion.usage for completion in completions), Usage())
+
+    def copy(self, source: str, target: str) -> None:
+        """Let new work start from what earlier work was told."""
+        known = select(literal(target), AnswerRow.request, AnswerRow.completion).where(
+            AnswerRow.scope == source
+        )
+        with self._database.writing() as session:
+            statement = upsert(session, AnswerRow).from_select(["scope", "request", "completion"], known)
+            session.connection().execute(statement.on_conflict_do_nothing())
 
     def forget(self, scope: str, requests: Collection[str] | None = None) -> None:
         """Those answers, or all of the scope's."""

@@ -1,6 +1,7 @@
 """A run's conversations, and their earlier attempts."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from typing import Any
 
 from sqlalchemy import bindparam, insert, update
@@ -12,7 +13,8 @@ from policy_studio.store.records import Key
 from policy_studio.store.tables import AttemptRow, ConversationRow
 from policy_studio.store.work import NotFoundError
 
-_BATCH = 1000
+UNFINISHED = ("waiting", "running", "judging")
+_BATCH = 500
 _THIS_ONE = update(ConversationRow).filter_by(
     run_id=bindparam("run"), scenario_id=bindparam("scenario"), replicate=bindparam("number")
 )
@@ -40,9 +42,7 @@ class Conversations:
         """The key, attempt and status of each conversation that is yet to be played or judged."""
         row = ConversationRow
         query = select(row.scenario_id, row.replicate, row.attempt, row.status).filter_by(run_id=run_id)
-        query = query.where(col(row.status).in_(("waiting", "running", "judging"))).order_by(
-            col(row.position)
-        )
+        query = query.where(col(row.status).in_(UNFINISHED)).order_by(col(row.position))
         with self._database.reading() as session:
             return [
                 (Key(id, replicate), attempt, status)
@@ -102,20 +102,20 @@ class Conversations:
                 )
 
 
-def insert_all(session: Session, run_id: str, conversations: Sequence[Conversation]) -> None:
-    for start in range(0, len(conversations), _BATCH):
-        rows = [
-            {
-                "run_id": run_id,
-                "scenario_id": c.scenario_id,
-                "replicate": c.replicate,
-                "position": n,
-                "attempt": 1,
-            }
-            | _content(c)
-            for n, c in enumerate(conversations[start : start + _BATCH], start)
-        ]
-        session.connection().execute(insert(ConversationRow), rows)
+def insert_all(session: Session, run_id: str, conversations: Iterable[Conversation]) -> None:
+    rows = (
+        {
+            "run_id": run_id,
+            "scenario_id": c.scenario_id,
+            "replicate": c.replicate,
+            "position": n,
+            "attempt": 1,
+        }
+        | _content(c)
+        for n, c in enumerate(conversations)
+    )
+    while batch := list(islice(rows, _BATCH)):
+        session.connection().execute(insert(ConversationRow), batch)
 
 
 def read(session: Session, run_id: str, *conditions: Any, messages: bool) -> list[Conversation]:

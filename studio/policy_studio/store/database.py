@@ -20,6 +20,7 @@ BUSY_SECONDS = 60
 CONNECT_SECONDS = 5
 OUTAGE_SECONDS = 120
 T = TypeVar("T")
+Location = URL
 
 
 class StoreError(InputError):
@@ -33,7 +34,7 @@ class StoreError(InputError):
 class Database:
     def __init__(self, url: URL) -> None:
         self.url = url
-        self.file = Path(url.database or "") if url.get_backend_name() == "sqlite" else None
+        self.file = sqlite_file(url)
         self.engine = _sqlite(url) if self.file else _postgresql(url)
         # Not the loop's own pool, which the local model fills. SQLite is quickest with one writer.
         self._threads = ThreadPoolExecutor(1 if self.file else 4, thread_name_prefix="store")
@@ -121,6 +122,10 @@ def parse_url(text: str, folder: Path) -> URL:
 
 def sqlite_url(file: Path) -> URL:
     return URL.create("sqlite", database=str(file.resolve()))
+
+
+def sqlite_file(url: URL) -> Path | None:
+    return Path(url.database or "") if url.get_backend_name() == "sqlite" else None
 
 
 def put(session: Session, table: type[SQLModel], rows: Sequence[Mapping[str, Any]], *, replace: bool) -> None:

@@ -1,16 +1,19 @@
 """Runs."""
 
 from collections import defaultdict
+from collections.abc import Iterable
+from itertools import chain
+from types import MappingProxyType
 
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
-from policy_studio.results import Run, Stamp
-from policy_studio.store import conversations
+from policy_studio.results import Conversation, Run, Stamp
 from policy_studio.store.columns import now
+from policy_studio.store.conversations import UNFINISHED, insert_all, read
 from policy_studio.store.records import RunEntry
 from policy_studio.store.tables import AttemptRow, ConversationRow, RunRow, Settings
-from policy_studio.store.work import Work
+from policy_studio.store.work import CANCELLED, Work
 
 _COPIED = (
     "application",
@@ -30,13 +33,21 @@ class Runs(Work):
     kind = "run"
     active = "running"
     halted = "stopped"
+    afresh = MappingProxyType({"status": active, "cause": None, "queued": False})
 
-    def create(self, draft: Run, request: Settings | None = None, *, fingerprint: str | None = None) -> str:
+    def create(
+        self,
+        draft: Run,
+        request: Settings | None = None,
+        *,
+        fingerprint: str | None = None,
+        conversations: Iterable[Conversation] = (),
+    ) -> str:
         """Store a run and its conversations, all or nothing. The id is chosen here, and returned.
 
+        `conversations` follow the draft's own, and are stored as they come, so they need not fit in memory.
         If a run already has `fingerprint`, nothing is stored and that run's id is returned.
         """
-        own_errors = sum(1 for c in draft.conversations if c.error and c.error.source == "agent")
         with self._database.writing() as session:
             id = self._new_id(session, draft.application)
             if fingerprint and (known := _find(session, fingerprint)):
@@ -48,13 +59,14 @@ class Runs(Work):
                 cause=draft.stopped_because,
                 request=request or {},
                 fingerprint=fingerprint,
-                inherited_agent_errors=max(0, draft.agent_errors - own_errors),
+                inherited_agent_errors=0,
                 launched_at=now() if draft.status == self.active else None,
                 **{name: getattr(draft, name) for name in _COPIED},
             )
             session.add(row)
             session.flush()
-            conversations.insert_all(session, id, draft.conversations)
+            insert_all(session, id, chain(draft.conversations, conversations))
+            row.inherited_agent_errors = max(0, draft.agent_errors - _agent_errors(session, id))
             return id
 
     def find(self, fingerprint: str) -> str | None:
@@ -68,24 +80,43 @@ class Runs(Work):
         """Fill in `agent`, `simulated_user` and `judge`, which only the process that loads them knows."""
         self._change(id, **stamps)
 
-    def set_queued(self, id: str, queued: bool) -> None:
-        self._change(id, queued=queued)
+    def hand_to_workers(self, id: str) -> None:
+        self._change(id, queued=True)
 
-    def queued(self, id: str) -> bool:
-        return bool(self._field(id, RunRow.queued))
+    def for_workers(self, **wanted: str) -> list[str]:
+        """The runs that workers are to play, oldest first, narrowed by `application` or `id`."""
+        query = select(RunRow.id).filter_by(queued=True, status=self.active, **wanted)
+        with self._database.reading() as session:
+            return list(session.exec(query.order_by(col(RunRow.created_at))))
+
+    def with_workers(self, id: str) -> bool:
+        return bool(self.for_workers(id=id))
+
+    def finish_if_done(self, id: str) -> None:
+        """For a run on workers, none of which knows that its conversation was the last."""
+        left = (
+            select(ConversationRow.status)
+            .filter_by(run_id=id)
+            .where(col(ConversationRow.status).in_(UNFINISHED))
+        )
+        self._change(
+            id, col(RunRow.queued), col(RunRow.status) == self.active, ~left.exists(), status="finished"
+        )
+
+    def cancel(self, id: str) -> None:
+        super().cancel(id)
+        # A run on workers has no owner to record the stop.
+        self._change(
+            id, col(RunRow.queued), col(RunRow.status) == self.active, status=self.halted, cause=CANCELLED
+        )
 
     def get(self, id: str, *, messages: bool = True) -> Run:
         """Without `messages` every conversation has an empty transcript, which is much quicker."""
         with self._database.reading() as session:
             if not (row := session.get(RunRow, id)):
                 raise self._missing(id)
-            found = conversations.read(session, id, messages=messages)
-            agent_errors = sum(
-                session.exec(
-                    select(func.count()).select_from(table).filter_by(run_id=id, error_source="agent")
-                ).one()
-                for table in (ConversationRow, AttemptRow)
-            )
+            found = read(session, id, messages=messages)
+            agent_errors = _agent_errors(session, id)
         status, cause = self._state(row)
         return Run(
             id=id,
@@ -137,3 +168,11 @@ class Runs(Work):
 
 def _find(session: Session, fingerprint: str) -> str | None:
     return session.exec(select(RunRow.id).filter_by(fingerprint=fingerprint)).first()
+
+
+def _agent_errors(session: Session, id: str) -> int:
+    count = select(func.count())
+    return sum(
+        session.exec(count.select_from(table).filter_by(run_id=id, error_source="agent")).one()
+        for table in (ConversationRow, AttemptRow)
+    )

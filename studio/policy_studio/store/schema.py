@@ -46,13 +46,10 @@ def revision(database: Database) -> str | None:
         return found
 
 
-def copy_rows(tables: MetaData, source: Session, target: Session) -> int:
-    copied = 0
+def copy_rows(tables: MetaData, source: Session, target: Session) -> None:
     for table in tables.sorted_tables:
         for rows in source.connection().execute(table.select().execution_options(yield_per=500)).partitions():
             target.connection().execute(table.insert(), [row._asdict() for row in rows])
-            copied += len(rows)
-    return copied
 
 
 def _back_up(database: Database, file: Path) -> None:

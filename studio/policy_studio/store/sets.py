@@ -1,6 +1,7 @@
 """Simulation sets, their scenarios, and people's flags on them."""
 
 from collections.abc import Sequence
+from types import MappingProxyType
 
 from sqlalchemy import delete, func, insert
 from sqlalchemy import select as select_columns
@@ -25,6 +26,7 @@ class Sets(Work):
     kind = "set"
     active = "generating"
     halted = "error"
+    afresh = MappingProxyType({"status": active, "cause": None, "progress": None})
 
     def create(self, draft: SimulationSet, request: Settings | None = None) -> str:
         """Store a set that is ready or about to be generated. The id is chosen here, and returned."""

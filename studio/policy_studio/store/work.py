@@ -1,6 +1,6 @@
 """The life of long work, which sets and runs share: launched, owned, cancelled, stopped."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import Any, ClassVar
@@ -16,6 +16,7 @@ from policy_studio.store.tables import ApplicationRow, CounterRow, Settings, Wor
 
 LAUNCH_TIME = timedelta(seconds=60)
 """How long a new process may take to own its work."""
+CANCELLED = "Cancelled."
 ABANDONED = "Its process ended before the work was done. Resume it to carry on."
 
 
@@ -28,6 +29,8 @@ class Work:
     kind: ClassVar[str]
     active: ClassVar[str]
     halted: ClassVar[str]
+    afresh: ClassVar[Mapping[str, object]]
+    """What a row says when its work is taken up again."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -50,9 +53,14 @@ class Work:
             id, col(self.table.status) == self.active, status=self.halted, cause=cause, launched_at=None
         )
 
+    def give_up(self, id: str, cause: str) -> None:
+        """Like `stop`, for a process that does not own the work: another that does is left to it."""
+        if not self.owned(id):
+            self.stop(id, cause)
+
     def launch(self, id: str) -> None:
         """Show the work as active while a new process starts."""
-        self._change(id, status=self.active, cause=None, cancelled=False, launched_at=now())
+        self._change(id, col(self.table.status) != "ready", **self.afresh, cancelled=False, launched_at=now())
 
     def owned(self, id: str) -> bool:
         return self._locks.held(id)
@@ -63,7 +71,7 @@ class Work:
         with self._locks.holding(id) as keep:
             # A cancel that came while this process was starting still stands.
             self._change(id, col(self.table.launched_at).is_(None), cancelled=False)
-            self._change(id, status=self.active, cause=None, launched_at=None)
+            self._change(id, col(self.table.status) != "ready", **self.afresh, launched_at=None)
             try:
                 yield keep
             except BaseException as error:

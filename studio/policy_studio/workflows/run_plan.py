@@ -99,6 +99,17 @@ def stored_request(studio: Studio, run_id: str) -> RunRequest:
     return RunRequest.model_validate(studio.store.runs.request(run_id))
 
 
+def unattended(studio: Studio, run_id: str) -> str | None:
+    """A warning, if the run waits for workers and none has it in hand."""
+    store = studio.store
+    if store.runs.with_workers(run_id) and not store.queue.live_workers(run_id):
+        return (
+            f"{run_id} has no live worker. Start one with `policy-studio worker`. One that is "
+            "running may be busy with an older run, or have refused this one: see its output."
+        )
+    return None
+
+
 def _choose(studio: Studio, simulation_set: SimulationSet, request: RunRequest) -> Sequence[Scenario]:
     chosen = simulation_set.scenarios
     _require(simulation_set, "scenario", request.scenarios + request.exclude, {s.id for s in chosen})

@@ -98,8 +98,8 @@ class Studio:
         chosen = name or (next(iter(versions)) if len(versions) == 1 else DEFAULT)
         if chosen not in versions:
             raise InputError(
-                f'{self.application} has no version "{chosen}". Give --app-version one of {_names(versions)}, '
-                f"or add it under system.versions in {self.config.path}."
+                f'{self.application} has no version "{chosen}". Give --app-version one of '
+                f"{_names(versions)}, or add it under system.versions in {self.config.path}."
             )
         return chosen, versions[chosen]
 

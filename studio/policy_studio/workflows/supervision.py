@@ -5,11 +5,10 @@ from collections.abc import Awaitable, Callable
 from typing import NoReturn, TypeVar
 
 from policy_studio.store.store import Store
-from policy_studio.store.work import Work
+from policy_studio.store.work import CANCELLED, Work
 
 T = TypeVar("T")
 POLL_SECONDS = 0.5
-CANCELLED = "Cancelled."
 
 
 class StoppedError(Exception):
