@@ -38,6 +38,11 @@ def read_policy(text):
     return [sentences(passage) for passage in parse_policy(text, "policy.md")]
 
 
+def mean_of_ten(text):
+    """As much work as one large run, so that both sizes meet as much noise."""
+    return sum(seconds(read_policy, text) for _ in range(10)) / 10
+
+
 def spec(count, last=None):
     def fields(tool):
         return {f"field_{n}": {"type": "string", "description": f"Field {n} of {tool}."} for n in range(5)}
@@ -63,7 +68,7 @@ def main():
     print("| Policy, read and cut into sentences | 0.1 MB | 1 MB | Ratio |\n|---|---|---|---|")
     for name, unit in SHAPES.items():
         text = unit * (MB // 10 // len(unit.encode()) + 1)
-        pairs = [(seconds(read_policy, text), seconds(read_policy, text * 10)) for _ in range(REPEATS)]
+        pairs = [(mean_of_ten(text), seconds(read_policy, text * 10)) for _ in range(REPEATS)]
         small, large = map(median, zip(*pairs, strict=True))
         misses += large >= 3 or large > 12 * small
         print(f"| {name} | {small:.3f} | {large:.2f} | {large / small:.1f} |")

@@ -1,6 +1,5 @@
 """A policy as passages that keep their lines, their headings and the text that introduces them."""
 
-import gc
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -62,14 +61,7 @@ def parse_policy(text: str, name: str) -> tuple[Passage, ...]:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if not any(map(str.isalnum, text)):
         raise InputError(f"{name}: the policy is empty. Write its rules as Markdown or plain text.")
-    # Scanning the parser's many tokens for cycles would make the time grow faster than the text.
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        return _Reader(text).read()
-    finally:
-        if collecting:
-            gc.enable()
+    return _Reader(text).read()
 
 
 def sentences(passage: Passage) -> tuple[Piece, ...]:
@@ -110,21 +102,26 @@ class _Reader:
     def read(self) -> tuple[Passage, ...]:
         if front := _FRONT_MATTER.match(self._text):
             self._add("front_matter", 0, front[0].count("\n") + 1)
-        tokens = self._tokens()
+        shown = [""] * self._done + [_for_parser(line) for line in self._lines[self._done :]]
+        parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table")
+        # Indented text in a policy is prose, not code.
+        parser.disable(["code", "reference", "inline", "text_join"])
+        # Taking tokens before each block, not at the end, keeps memory small and the time linear.
+        parser.block.ruler.before("table", "take", lambda state, *_: self._take(state.tokens))
+        self._take(parser.parse("\n".join(shown)))
+        self._catch_up(len(self._lines))
+        return tuple(self._passages)
+
+    def _take(self, tokens: list[Token]) -> bool:
+        """Empty `tokens` into passages. As a parser rule, it matches nothing."""
         for index, token in enumerate(tokens):
             if token.type in ("bullet_list_close", "ordered_list_close", "list_item_close", "table_close"):
                 self._leads.pop()
                 self._item_opens = False
             elif token.map:
                 self._block(token, tokens[index + 1 : index + 2], *token.map)
-        self._catch_up(len(self._lines))
-        return tuple(self._passages)
-
-    def _tokens(self) -> list[Token]:
-        shown = [""] * self._done + [_for_parser(line) for line in self._lines[self._done :]]
-        # Indented text in a policy is prose, not code.
-        parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table")
-        return parser.disable(["code", "reference", "inline", "text_join"]).parse("\n".join(shown))
+        tokens.clear()
+        return False
 
     def _block(self, token: Token, following: list[Token], start: int, end: int) -> None:
         match token.type:
