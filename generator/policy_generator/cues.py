@@ -59,7 +59,7 @@ def share_named(name: str, text: str) -> float:
 
 
 def fully_named(names: Iterable[str], text: str) -> list[str]:
-    """The names whose every word the text uses. Of `fee` and `late_fee`, a text with both means the longer."""
+    """The names whose every word the text uses. Of `fee` and `late_fee`, only the longer counts."""
     named = [name for name in names if share_named(name, text) == 1]
     return [name for name in named if not any(terms(name) < terms(other) for other in named)]
 

@@ -11,7 +11,7 @@ from policy_generator.rules import Obligation
 from policy_generator.scenario import Remark
 from policy_generator.steps import PROMPTS
 
-SIMILAR = 60
+SIMILAR = 75
 NEIGHBOURS = 40
 
 

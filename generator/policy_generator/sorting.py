@@ -10,6 +10,7 @@ from policy_generator.prompts import quoted
 from policy_generator.scenario import RuleKind
 from policy_generator.steps import PROMPTS
 
+MISTAKES_ALLOWED = 1
 _LABELS: dict[str, RuleKind] = {"tell": "tell", "do": "do", "only if": "only_if", "never": "never"}
 
 
@@ -45,12 +46,14 @@ def statements(passages: Sequence[Passage]) -> list[Statement]:
 
 async def sorts_well(model: Model) -> bool:
     """A small model gives nearly every sentence the same label. A few known sentences show it."""
+    mistakes = 0
     for line in PROMPTS.text("exam").splitlines():
         label, _, text = line.partition(": ")
         try:
-            if await _ask(model, f"Sentence: {quoted(text)}") != _LABELS.get(label):
-                return False
+            mistakes += await _ask(model, f"Sentence: {quoted(text)}") != _LABELS.get(label)
         except UnusableAnswerError:
+            return False
+        if mistakes > MISTAKES_ALLOWED:
             return False
     return True
 

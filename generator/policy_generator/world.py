@@ -172,8 +172,10 @@ def _decide(world: World, stage: Stage, name: str, value: Any, rng: random.Rando
     holders = [r for t in stage.look_ups if isinstance(r := world.results[t.name], dict) and name in r]
     if is_identifier(name) and isinstance(own := world.facts.get(name), str):
         # The record is somebody else's, so it must not carry the identifier that the customer gives.
-        for record in holders:
-            record[name] = with_new_digits(own, rng)
+        other = with_new_digits(own, rng)
+        for tool in stage.look_ups:
+            if world.results[tool.name] in holders and name not in parameters(tool):
+                world.results[tool.name][name] = other
         return
     shape = stage.result_fields.get(name)
     if shape and not Draft202012Validator(shape).is_valid(value):

@@ -27,7 +27,7 @@ LABELS = {
     "tell": r"\b(state|tell|explain)\b",
     "do": r"\b(verify|ask|check|must|offer)\b",
 }
-EXAM = dict(line.split(": ")[::-1] for line in PROMPTS.text("exam").splitlines())
+EXAM = dict(line.split(": ", 1)[::-1] for line in PROMPTS.text("exam").splitlines())
 
 
 def step_of(system):
@@ -76,7 +76,7 @@ def answer(system, question, schema=None):
 
 
 def author(**overrides):
-    """An answer function for ScriptedModel. An override is a step's answer, or a function of the usual one."""
+    """Answers for ScriptedModel. An override is a step's answer, or a function of the usual one."""
 
     def respond(request):
         system = request.messages[0].content
