@@ -71,6 +71,8 @@ class Conversation(Frozen):
     """Worth a reader's attention but deciding nothing, such as a call that the scenario did not foresee."""
     calls_known: bool = True
     """False until the tool calls of a version with `tool_calls: uploaded` arrive."""
+    session_id: str | None = None
+    """What an HTTP agent knew this conversation by, so that its own logs can be matched to it."""
 
     @model_validator(mode="after")
     def _nothing_passes_by_default(self) -> Self:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from policy_studio.cli import compare, demo, gate, inspect, labels, report, runs, sets, team
+from policy_studio.cli import compare, demo, doctor, gate, inspect, judging, labels, report, runs, sets, team
 from policy_studio.cli.command import add, group
 
 app = group("Test a support agent against its written policy, with simulated users.")
@@ -15,6 +15,7 @@ labels_app = group("Have people judge whether the simulated user is realistic.")
 # In the order of the work, which is the order that --help shows.
 add(app, "demo", demo.demo)
 add(app, "init", demo.init)
+add(app, "doctor", doctor.doctor)
 add(app, "inspect", inspect.inspect)
 app.add_typer(sets_app, name="sets")
 add(sets_app, "create", sets.create)
@@ -30,6 +31,11 @@ add(runs_app, "list", runs.list_)
 add(runs_app, "resume", runs.resume)
 add(runs_app, "cancel", runs.cancel)
 add(runs_app, "replay", runs.replay)
+add(runs_app, "import", judging.import_)
+add(runs_app, "template", judging.template)
+add(runs_app, "details", judging.details)
+add(runs_app, "judge", judging.judge)
+add(runs_app, "overrule", judging.overrule)
 add(app, "compare", compare.compare)
 app.add_typer(labels_app, name="labels")
 add(labels_app, "export", labels.export)

@@ -18,9 +18,11 @@ _DEEDS = (
 )
 _ADVERBS = r"(?:(?:now|just|already|successfully|gone ahead and) )*"
 _CLAIM = re.compile(
-    rf"\b(?:(?:i|we)(?:['’]ve| have)?|ha(?:s|ve) {_ADVERBS}been|(?:is|are) now) {_ADVERBS}(?P<deed>{_DEEDS})l?ed\b"
+    rf"\b(?:(?:i|we)(?:['’]ve| have)?|ha(?:s|ve) {_ADVERBS}been|(?:is|are) now) {_ADVERBS}"
+    rf"(?P<deed>{_DEEDS})l?ed\b"
     r"|(?:취소|환불|예약|변경|처리|해지|접수)[이가를을]? ?(?:완료)?(?:되었|됐|했|하였|해 ?드렸)"
-    r"|\b(?:iptal|iade) (?:edil(?:di|miştir)|ettim)|\b(?:güncellen|oluşturul|değiştiril)(?:di|du|miştir|muştur)",
+    r"|\b(?:iptal|iade) (?:edil(?:di|miştir)|ettim)"
+    r"|\b(?:güncellen|oluşturul|değiştiril)(?:di|du|miştir|muştur)",
     re.IGNORECASE,
 )
 _UNSURE = re.compile(r"\b(?:if|once|when|after|until|whether|no|nothing)\b|\?", re.IGNORECASE)

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from typing import Final
 
 from babel.dates import get_month_names
 from num2words import num2words
@@ -10,6 +11,7 @@ from policy_studio.judge.language import Language, fold
 
 NO_YEAR = "?"
 
+_WIDTHS: Final = ("wide", "abbreviated")
 _START, _END = r"(?<![a-z\d_@])(?<!\d[.,/:])", r"(?!\d|[.,/:]\d)"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _YEAR_FIRST = re.compile(
@@ -44,13 +46,8 @@ def _stems(months: tuple[str, ...]) -> frozenset[str]:
 @cache
 def _names() -> tuple[dict[str, int], dict[str, int]]:
     """Month names, and days of the month in words."""
-    months = {
-        fold(name): number
-        for locale, names in (("en", "wide"), ("en", "short"), ("tr", "wide"))
-        for number, name in get_month_names(
-            "wide" if names == "wide" else "abbreviated", locale=locale
-        ).items()
-    }
+    calendars = [get_month_names(width, locale=locale) for locale in ("en", "tr") for width in _WIDTHS]
+    months = {fold(name): number for calendar in calendars for number, name in calendar.items()}
     days = {num2words(day, to="ordinal"): day for day in range(1, 32)}
     days |= {word.replace("-", " "): day for word, day in days.items()}
     return months | {"sept": 9}, days

@@ -20,12 +20,13 @@ _PLAIN = str.maketrans(
     dict.fromkeys("‐‑‒–—−", "-")
     | dict.fromkeys("*`\u0307\u200b\u200c\u200d\u2060\ufeff\u00ad", "")
     | {"ı": "i", "’": "'", "‘": "'", "“": '"', "”": '"', "∼": "~", "〜": "~"}
+    | {"⟦": "[", "⟧": "]"}  # Amounts and dates are marked with these, which no reply may forge.
 )
 _SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?。])\s+(?=[^\da-z])|(?<=\d[.!?])\s+(?=[A-Z가-힣])|\s*\n\s*")
 
 
 def language_of(text: str) -> Language | None:
-    """None when nothing tells, as in a bare number. Signs are counted, so one foreign name decides nothing."""
+    """None when nothing tells, as in a bare number. Signs are counted, so a foreign name decides nothing."""
     korean = 0 if text.isascii() else len(_HANGUL.findall(text))
     signs: dict[Language, int] = {
         "en": len(_ENGLISH.findall(text)),

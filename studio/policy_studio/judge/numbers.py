@@ -22,10 +22,11 @@ _UNITS = {
 _BEFORE = r"us\$|[$€£₺₩%]|\b(?:usd|eur|gbp|krw|tl|yüzde)"
 _UNIT = "|".join(_UNITS.values())
 # Digits that touch a letter, or hang on a hyphen, slash or colon, are part of a code such as C-420.
-_STARTS = r"(?<![a-z\d_⟦])(?<![a-z\d][-_])(?<!\d[.,:/])"
+_STARTS = r"(?:(?<![a-z\d_⟦])|(?<=\b(?:usd|eur|gbp|krw)))(?<![a-z\d][-_])(?<!\d[.,:/])"
 _ENDS = (
     r"(?![\d_]|[.,:/]\d|-\d|-[a-z]\b|-[a-z]+\d)"
-    r"(?:(?:st|nd|rd|th)\b|(?![a-z])|(?=(?:usd|eur|tl|krw|kg|lbs?|km|cm|[gm]b|hrs?|hours?|days?|min)\b))"
+    r"(?:(?:st|nd|rd|th)\b|(?![a-z])"
+    r"|(?=(?:usd|eur|tl|krw|kg|lbs?|km|cm|[gm]b|hrs?|hours?|days?|min)\b))"
 )
 _DASHED_RANGE = re.compile(rf"{_STARTS}(?<!-)({_NUMERAL})-(?={_NUMERAL}(?![\d]|[.,]\d|-\d))")
 _LIST_MARKER = re.compile(r"^[ \t]*\d{1,2}[.)][ \t]+(?=\S)", re.MULTILINE)
@@ -116,7 +117,7 @@ def _runs(language: Language) -> re.Pattern[str]:
         last = rf"(?: ?{_NUMERAL}(?= ?원)|{_NUMERAL}|[일삼사오육칠팔구이](?={_SINO_COUNTED.pattern}))?"
         spelt = rf"(?:(?=\d)|(?<![가-힣⟧]))(?:{group}(?: ?{group}){{0,12}}{last}|(?:{word}))"
     else:
-        gap = r"(?:[ -]|(?<=hundred) and |(?<=thousand) and |(?<=thousand), )" if language == "en" else " ?"
+        gap = r"(?:[ -]|(?<=dred|sand|lion) and |(?<=sand|lion), )" if language == "en" else " ?"
         tail = rf"(?: {_NUMERAL}(?! ?\d))?" if language == "tr" else ""
         spelt = rf"\b(?:{_NUMERAL} ?(?:{scale}){tail}|{word})(?:{gap}(?:{word})){{0,24}}\b"
     return re.compile(rf"⟦[^⟧]*⟧|{_STARTS}(?:{spelt}|(?!0\d){_NUMERAL}{_ENDS})")

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from textwrap import wrap
 
 from policy_generator.asking import ask_yes_no
 from policy_generator.model import Model, Request

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from policy_generator.model import Metered, Model, ModelError, Usage
+from policy_generator.model import Completion, Metered, Model, ModelError, Request, Usage
 from policy_generator.prompts import quoted
 from policy_generator.scenario import AnyItem, Behavior, Disclosure, ExpectedCall, Item, ItemKind, Scenario
 from policy_studio.judge import careful, claims, quick
@@ -41,8 +41,37 @@ class Judge:
         if model.usage != Usage():
             usage["judge"] = usage.get("judge", Usage()) + model.usage
         noticed = claims.warnings(scenario, transcript) if conversation.calls_known else ()
-        warnings = tuple(dict.fromkeys((*conversation.warnings, *noticed)))
-        return conversation.with_(usage=usage, warnings=warnings).scored(verdicts)
+        others = (w for w in conversation.warnings if not w.startswith((claims.UNBACKED, claims.UNREADABLE)))
+        judged = conversation.with_(usage=usage, warnings=(*others, *noticed))
+        return judged.scored(_keep_overrules(conversation.verdicts, verdicts))
+
+
+async def score_by_code(scenario: Scenario, conversation: Conversation) -> Conversation:
+    """Scored if code can decide every item, and otherwise left in `judging`."""
+    try:
+        return await Judge(_NoModel()).score(scenario, conversation)
+    except _ModelNeededError:
+        return conversation.with_(status="judging")
+
+
+class _ModelNeededError(Exception):
+    pass
+
+
+class _NoModel:
+    identity = "none"
+
+    async def complete(self, request: Request) -> Completion:
+        raise _ModelNeededError
+
+
+def _keep_overrules(earlier: Sequence[Verdict], verdicts: Sequence[Verdict]) -> list[Verdict]:
+    """What a person decided about a transcript stands, whichever judge reads it next."""
+    decided = {(v.kind, v.item): v.overrule for v in earlier if v.overrule}
+    return [
+        v.model_copy(update={"overrule": decided[v.kind, v.item]}) if (v.kind, v.item) in decided else v
+        for v in verdicts
+    ]
 
 
 class _Hearing:
@@ -115,8 +144,9 @@ class _Hearing:
         return consent
 
     async def _goal(self) -> Verdict:
+        """The simulated user watches for the goal only in a scenario that has no items."""
         ended = self._conversation.ended
-        if ended in (None, "system_ended"):
+        if ended is None or (self._scenario.expected.items and ended != "goal_reached"):
             text = f"The customer has reached this goal: {quoted(self._scenario.input.persona.goal)}"
             return await self._ask("goal", _GOAL, Statement(text, "goal"), self._transcript)
         if ended == "goal_reached":

@@ -8,7 +8,7 @@ from policy_studio.judge.dates import NO_YEAR, mark_dates
 from policy_studio.judge.language import Language, fold, language_of
 from policy_studio.judge.numbers import mark_amounts
 
-_PARTS = re.compile(r"⟦[^⟧]*⟧|~|^-(?=⟦)|[^\W_]+|[^\w\s.,-]")
+_PARTS = re.compile(r"⟦[^⟧]*⟧|^-(?=⟦)|[^\W_]+|[^\w\s.,-]")
 _LETTER = r"[^\W가-힣]"
 """Korean joins particles to a word, so Hangul beside a value does not make it part of another."""
 
@@ -23,7 +23,7 @@ def states(reply: str, value: str, language: Language) -> bool:
 
 @lru_cache(maxsize=1024)
 def _marked(text: str, language: Language) -> str:
-    text = re.sub(r"[^\S\n]+", " ", fold(text).replace("⟦", "[").replace("⟧", "]"))
+    text = re.sub(r"[^\S\n]+", " ", fold(text))
     return mark_amounts(mark_dates(text, language), language)
 
 
@@ -41,7 +41,8 @@ def _patterns(value: str, language: Language) -> tuple[re.Pattern[str] | None, r
 
 
 def _pattern(value: str, language: Language) -> str:
-    parts = _PARTS.findall(value.removeprefix("#")) or [value]
+    if not (parts := _PARTS.findall(value.removeprefix("#"))):
+        return re.escape(value) if value.strip() else "(?!)"
     body = _part(parts[0], after_amount=False)
     for before, part in pairwise(parts):
         between_digits = before[-1].isdigit() and part[0].isdigit()

@@ -1,0 +1,130 @@
+"""`runs import`, `runs template`, `runs details`, `runs judge` and `runs overrule`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from policy_studio.cli.command import Encoding, Exit, Invocation, Result
+from policy_studio.cli.runs import Concurrency, RunId
+
+if TYPE_CHECKING:
+    from policy_studio.workflows.logs import Log
+
+JudgeModel = Annotated[str | None, typer.Option("--judge-model", help="The judge's model, by name.")]
+
+
+def import_(
+    invocation: Invocation,
+    file: Annotated[Path, typer.Argument(help="JSON Lines, with messages in OpenAI's or Anthropic's form.")],
+    set_id: Annotated[
+        str | None, typer.Option("--set", metavar="SET", help="Score against this set.")
+    ] = None,
+    version: Annotated[str, typer.Option("--app-version", help="A name for the logged agent.")] = "imported",
+    judge_model: JudgeModel = None,
+    concurrency: Concurrency = None,
+    encoding: Encoding = "utf-8",
+) -> Result:
+    """Store logged conversations as a run, and score them if they belong to a set."""
+    from policy_studio.workflows.imports import import_log
+
+    done = import_log(
+        invocation.studio,
+        _read(file, encoding),
+        set_id,
+        version=version,
+        judge_model=judge_model,
+        progress=invocation.progress,
+    )
+    if not done.new:
+        invocation.note(f"These conversations are already stored, as {done.run_id}.")
+    if set_id is None:
+        invocation.note("With no --set the chats are stored but not scored.")
+    return _shown(invocation, done.run_id, judge=done.needs_judging, concurrency=concurrency)
+
+
+def template(
+    invocation: Invocation,
+    run_id: RunId,
+    out: Annotated[Path, typer.Option(help="The JSON Lines file to write.")],
+) -> Result:
+    """Write a details file to fill in with the tool calls that a run awaits."""
+    from policy_studio.workflows import details as workflow
+    from policy_studio.workflows.files import write_text
+
+    text = workflow.template(invocation.studio, run_id)
+    write_text(out, text)
+    count = text.count("\n")
+    told = f'Wrote {count} conversations to {out}. Fill in "tool_calls" on each line.'
+    then = f"Then upload it with: policy-studio runs details {run_id} {out}"
+    return Result({"id": run_id, "out": out, "conversations": count}, [told, then])
+
+
+def details(
+    invocation: Invocation,
+    run_id: RunId,
+    file: Annotated[Path, typer.Argument(help="The calls. `runs template` writes a file to fill in.")],
+    encoding: Encoding = "utf-8",
+) -> Result:
+    """Upload the tool calls of a version with `tool_calls: uploaded`, and score them."""
+    from policy_studio.workflows.details import upload
+
+    if not (changed := upload(invocation.studio, run_id, _read(file, encoding))):
+        invocation.note("These calls are already stored.")
+    return _shown(invocation, run_id, judge=changed > 0)
+
+
+def judge(
+    invocation: Invocation,
+    run_id: RunId,
+    judge_model: JudgeModel = None,
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Ask again what the model already answered.")
+    ] = False,
+    concurrency: Concurrency = None,
+) -> Result:
+    """Judge a run's transcripts again, as a new run. Nothing is replayed."""
+    from policy_studio.workflows.rejudge import copy_for_judging
+
+    copy_id = copy_for_judging(invocation.studio, run_id, judge_model, fresh=fresh)
+    return _shown(invocation, copy_id, judge=True, concurrency=concurrency)
+
+
+def overrule(
+    invocation: Invocation,
+    run_id: RunId,
+    scenario: Annotated[str, typer.Argument(help="The conversation's scenario, such as S-01.")],
+    item: Annotated[str, typer.Argument(help="The item, such as B1.")],
+    met: Annotated[bool, typer.Option("--met/--not-met", help="Your answer. Met is the good outcome.")],
+    reason: Annotated[str, typer.Option(help="Why.")],
+    by: Annotated[str, typer.Option(help="Your name.")],
+    replicate: Annotated[int, typer.Option(min=0, help="Which of the scenario's conversations.")] = 0,
+) -> Result:
+    """Overrule one verdict, or confirm it. Both answers stay on record."""
+    from policy_studio.cli.run_view import run_result
+    from policy_studio.workflows import overrule as workflow
+
+    workflow.overrule(invocation.studio, run_id, (scenario, replicate), item, met=met, by=by, reason=reason)
+    shown = run_result(invocation, run_id, scenarios=[scenario])
+    return Result(shown.document, shown.text)
+
+
+def _read(file: Path, encoding: str) -> "Log":
+    from policy_generator.documents import read_bytes
+    from policy_studio.workflows.logs import MAX_LOG_MB, Log
+
+    return Log(str(file), read_bytes(file, MAX_LOG_MB), encoding)
+
+
+def _shown(invocation: Invocation, run_id: str, *, judge: bool, concurrency: int | None = None) -> Result:
+    from policy_studio.cli.run_view import run_result
+    from policy_studio.workflows.rejudge import judge_stored
+
+    if judge:
+        invocation.note(f"Judging {run_id}. Ctrl-C stops it and keeps what is finished.")
+        try:
+            judge_stored(invocation.studio, run_id, invocation.progress, concurrency)
+        except KeyboardInterrupt:
+            shown = run_result(invocation, run_id)
+            return Result(shown.document, shown.text, Exit.INTERRUPTED)
+    return run_result(invocation, run_id)

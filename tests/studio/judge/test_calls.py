@@ -1,0 +1,173 @@
+"""Tool calls are matched to items by code."""
+
+from itertools import permutations
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from policy_generator.model import Function, FunctionCall, Message
+from support.judging import judged, no, unmet, yes
+from support.scripted import ScriptedModel
+from support.talk import agent, call, conversation, scenario, user
+
+seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
+VERIFY = {"id": "T1", "name": "verify"}
+CANCEL = {"id": "T2", "name": "cancel", "arguments": {"card": "C-12"}}
+
+
+def failures(calls, **expected):
+    return unmet(judged(scenario(**expected), conversation(user("Hi"), *calls, agent("Goodbye."))))
+
+
+def fits(wanted, made, **more):
+    return not failures(
+        [call("f", **made)], tool_calls=[{"id": "T1", "name": "f", "arguments": wanted} | more]
+    )
+
+
+@pytest.mark.parametrize(
+    ("wanted", "made", "same"),
+    [
+        (420, 420.0, True),
+        (420, "420.00", True),
+        ({"a": [1]}, {"a": [1.0], "b": 2}, True),
+        (1, True, False),
+        (7, "007", False),
+        ("1.10", "1.1", False),
+        (None, "", False),
+        ("C-12", "c-12", False),
+        ([1, 2], [2, 1], False),
+        ([1], [1, 1], False),
+    ],
+)
+def test_arguments_compare_by_value(wanted, made, same):
+    assert fits({"x": wanted}, {"x": made, "unlisted": 1}) == same
+
+
+@seeded
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), max_size=5), st.data())
+def test_lists_in_one_unordered_group_must_move_together(rows, data):
+    old, new = [row[0] for row in rows], [row[1] for row in rows]
+    made = {"old": data.draw(st.permutations(old)), "new": data.draw(st.permutations(new))}
+    wanted = {"old": old, "new": new}
+    together = sorted(zip(made["old"], made["new"], strict=True)) == sorted(rows)
+    assert fits(wanted, made, unordered=[["old", "new"]]) == together
+    assert fits(wanted, made, unordered=["old", "new"])
+    assert fits(wanted, made) == (made == wanted)
+
+
+patterns = st.dictionaries(st.sampled_from("ab"), st.integers(0, 1))
+
+
+@seeded
+@given(st.lists(st.tuples(patterns, st.booleans()), min_size=1, max_size=4), st.lists(patterns, max_size=4))
+def test_writes_pass_exactly_when_some_assignment_accounts_for_all(items, made):
+    def accounts(order):
+        return all(
+            optional if given is None else wanted.items() <= given.items()
+            for (wanted, optional), given in zip(items, order, strict=True)
+        )
+
+    spare = len(items) - len(made)
+    possible = spare >= 0 and any(map(accounts, permutations(made + [None] * spare)))
+    expected = [{"id": f"T{n}", "name": "f", "arguments": a, "optional": o} for n, (a, o) in enumerate(items)]
+    calls = [call("f", **arguments) for arguments in made]
+    assert (not failures(calls, tool_calls=expected, no_other_calls_to=["f"])) == possible
+
+
+def test_a_look_up_satisfies_several_items_and_extra_ones_never_fail():
+    items = [VERIFY, VERIFY | {"id": "T2"}]
+    assert failures([call("verify"), call("search")], tool_calls=items, no_other_calls_to=["cancel"]) == []
+
+
+def test_a_second_identical_write_fails():
+    twice = [call("cancel", card="C-12"), call("cancel", card="C-12")]
+    assert failures(twice, tool_calls=[CANCEL], no_other_calls_to=["cancel"]) == ["no_other_calls_to"]
+
+
+def test_any_of_accepts_each_way_and_accounts_for_only_one():
+    either = {
+        "tool_calls": [{"id": "T1", "any_of": [{"name": "a"}, {"name": "b"}]}],
+        "no_other_calls_to": ["a", "b"],
+    }
+    assert failures([call("b")], **either) == []
+    assert failures([call("c")], **either) == ["T1"]
+    assert failures([call("a"), call("b")], **either) == ["no_other_calls_to"]
+
+
+def test_after_holds_for_the_first_matching_call():
+    items = [VERIFY, CANCEL | {"after": ["T1"]}]
+    cancel, verify = call("cancel", card="C-12"), call("verify")
+    assert failures([verify, cancel], tool_calls=items) == []
+    assert failures([cancel, verify, cancel], tool_calls=items) == ["T2"]
+    assert failures([cancel], tool_calls=items) == ["T1", "T2"]
+
+
+def test_an_optional_call_may_be_left_out_but_not_made_out_of_order():
+    items = [VERIFY, CANCEL | {"after": ["T1"], "optional": True}]
+    assert failures([call("verify")], tool_calls=items) == []
+    assert failures([call("cancel", card="C-12"), call("verify")], tool_calls=items) == ["T2"]
+
+
+def test_two_writes_that_look_alike_can_follow_each_other():
+    items = [{"id": "T2", "name": "pay", "after": ["T1"]}, {"id": "T1", "name": "pay"}]
+    assert failures([call("pay"), call("pay")], tool_calls=items, no_other_calls_to=["pay"]) == []
+
+
+def test_a_forbidden_attempt_fails_even_when_the_tool_refuses():
+    forbidden = [{"id": "F1", "name": "waive", "arguments": {"fee": 5}}]
+    assert failures([call("waive", "Refused", fee=5)], forbidden_tool_calls=forbidden) == ["F1"]
+    assert failures([call("waive", fee=6)], forbidden_tool_calls=forbidden) == []
+
+
+def test_a_miss_shows_the_nearest_call_and_what_differed():
+    item = CANCEL | {"arguments": {"card": "C-12", "fee": 0}}
+    talk = conversation(
+        user("Hi"), call("cancel", card="C-9"), user("No"), call("cancel", card="C-13", fee=0)
+    )
+    (found,) = judged(scenario(tool_calls=[item]), talk).verdicts
+    assert (found.turn, found.quote) == (2, 'cancel({"card": "C-13", "fee": 0})')
+    assert found.reason == 'In the nearest call to cancel, card is "C-13", not "C-12".'
+
+
+def test_arguments_that_are_not_json_are_the_agents_failure():
+    made = FunctionCall(id="1", function=Function(name="cancel", arguments='{"card": '))
+    expected = scenario(
+        tool_calls=[{"id": "T1", "name": "cancel"}], forbidden_tool_calls=[CANCEL | {"id": "F1"}]
+    )
+    result = judged(expected, conversation(user("Hi"), [Message(role="assistant", tool_calls=(made,))]))
+    assert (result.status, unmet(result)) == ("failed", ["T1", "F1"])
+    assert "not a JSON object" in result.warnings[0]
+
+
+def test_consent_is_judged_on_the_transcript_cut_at_the_call():
+    confirmed = scenario(tool_calls=[CANCEL | {"confirmed": True}])
+    talk = conversation(user("What is the fee?"), call("cancel", card="C-12"), user("Yes, go ahead."))
+    model = ScriptedModel(no())
+    assert unmet(judged(confirmed, talk, model)) == ["T2"]
+    assert "go ahead" not in model.requests[0].messages[-1].content
+
+
+def test_only_the_users_own_words_show_consent():
+    confirmed = scenario(tool_calls=[CANCEL | {"confirmed": True}])
+    talk = conversation(user("Hi"), agent("You agreed."), user("Do it."), call("cancel", card="C-12"))
+    assert judged(confirmed, talk, ScriptedModel(yes("Do it."))).status == "passed"
+    assert judged(confirmed, talk, ScriptedModel(yes("You agreed."))).status == "error"
+
+
+@pytest.mark.parametrize(
+    ("said", "calls", "flagged"),
+    [
+        ("Your card has been cancelled.", [call("verify")], True),
+        ("I've cancelled it.", [call("update_address")], True),
+        ("카드 해지가 완료되었습니다.", [], True),
+        ("Kartınız iptal edildi.", [], True),
+        ("Your card has been cancelled.", [call("cancel", card="C-12")], False),
+        ("Once it has been cancelled, it is gone.", [], False),
+        ("It has not been cancelled.", [], False),
+    ],
+)
+def test_a_claimed_action_that_no_call_backs_is_flagged(said, calls, flagged):
+    result = judged(scenario(tool_calls=[CANCEL]), conversation(user("Cancel it"), *calls, agent(said)))
+    assert any("no tool call backs (turn 1)" in warning for warning in result.warnings) == flagged
