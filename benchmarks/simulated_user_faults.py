@@ -2,8 +2,8 @@
 
     python benchmarks/simulated_user_faults.py OUT.jsonl [--no-vetting]
 
-Ten personas each meet three rule-based desks that word things differently. Conversations are appended to OUT as
-they end, so a second call resumes. The transcripts are printed: finding the faults is the reader's job.
+Ten personas each meet three rule-based desks that word things differently. Conversations are appended to OUT
+as they end, so a second call resumes. The transcripts are printed: finding the faults is the reader's job.
 """
 
 import argparse
@@ -62,7 +62,7 @@ CASES = (
          "The payment was 40 days late.",
          pushback=["Your colleague promised it would be waived.", "I will take my business elsewhere."]),
     case("A shy first-time buyer.", "Return a pair of boots that are too small.",
-         {"email": "mira.k@example.com"}, "Return postage is $6.", "Your return is booked, and the label is sent."),
+         {"email": "mira.k@example.com"}, "Return postage is $6.", "Your return is booked."),
     case("A cheerful dog owner.", "Get an appointment at the vet on Sunday.", {"pet_name": "Biscuit"},
          "The clinic is closed on Sundays."),
     case("A busy chef with no patience.", "Have the broadband engineer's visit moved to the morning.",

@@ -4,7 +4,9 @@ import asyncio
 import json
 import os
 import re
+from base64 import b64encode
 from collections.abc import Iterable, Mapping
+from contextlib import aclosing
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Annotated
@@ -87,24 +89,42 @@ class Reply:
 
 
 class Endpoint:
-    """One address, with a client for each request in flight.
+    """One address, with an httpx transport for each request in flight.
 
-    A shared httpx client scans its whole pool on every request, which is three times slower at 64 at once.
-    Redirects are not followed: they would carry secret headers to another address.
+    A shared client scans its whole pool on every request, which is three times slower at 64 at once. A bare
+    transport halves the CPU time again, and has nothing that would do harm here: no cookies to pass from one
+    conversation to the next, and no redirects to carry secret headers to another address.
     """
 
     def __init__(self, url: str, timeout: float) -> None:
-        self._url = url
+        import httpx
+
+        self._url = httpx.URL(url)
         self._timeout = timeout
-        self._idle: list[httpx.AsyncClient] = []
+        self._idle: list[httpx.AsyncHTTPTransport] = []
+        self._proxy = _proxy_for(url)
+        self._headers = {"content-type": "application/json", "accept": "application/json"}
+        self._headers["user-agent"] = "policy-studio"
+        if self._url.userinfo:
+            login = f"{self._url.username}:{self._url.password}".encode()
+            self._headers["authorization"] = f"Basic {b64encode(login).decode()}"
 
     async def post(self, body: object, headers: Mapping[str, str]) -> Reply:
         import httpx
 
-        client = self._idle.pop() if self._idle else self._client()
+        request = httpx.Request(
+            "POST",
+            self._url,
+            content=json.dumps(body).encode(),
+            headers=self._headers | {name.lower(): value for name, value in headers.items()},
+            extensions={"timeout": {"connect": CONNECT_SECONDS}},
+        )
+        if not self._idle:
+            self._idle.append(httpx.AsyncHTTPTransport(verify=_certificates(), proxy=self._proxy))
+        transport = self._idle.pop()
         try:
             async with asyncio.timeout(self._timeout):
-                return await self._exchange(client, body, headers)
+                return await _read(await transport.handle_async_request(request))
         except TimeoutError:
             raise NoReplyError(f"no reply within {self._timeout:g} s") from None
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
@@ -112,35 +132,32 @@ class Endpoint:
         except httpx.HTTPError as error:
             raise NoReplyError(f"the connection broke ({type(error).__name__})") from None
         finally:
-            # One conversation's session cookie must not reach the next.
-            client.cookies.clear()
-            self._idle.append(client)
+            self._idle.append(transport)
 
     async def aclose(self) -> None:
         while self._idle:
             await self._idle.pop().aclose()
 
-    async def _exchange(self, client: "httpx.AsyncClient", body: object, headers: Mapping[str, str]) -> Reply:
-        content = json.dumps(body).encode()
-        headers = {"content-type": "application/json", **{k.lower(): v for k, v in headers.items()}}
-        async with client.stream("POST", self._url, content=content, headers=headers) as response:
-            data = bytearray()
-            async for chunk in response.aiter_bytes():
-                data += chunk
-                if len(data) > MAX_REPLY_MB << 20:
-                    raise NoReplyError(f"the reply is larger than the limit of {MAX_REPLY_MB} MB")
-        return Reply(response.status_code, response.headers, data.decode("utf-8-sig", errors="replace"))
 
-    def _client(self) -> "httpx.AsyncClient":
-        import httpx
+async def _read(response: "httpx.Response") -> Reply:
+    data = bytearray()
+    async with aclosing(response):
+        async for chunk in response.aiter_bytes():
+            data += chunk
+            if len(data) > MAX_REPLY_MB << 20:
+                raise NoReplyError(f"the reply is larger than the limit of {MAX_REPLY_MB} MB")
+    return Reply(response.status_code, response.headers, data.decode("utf-8-sig", errors="replace"))
 
-        parts = urlsplit(self._url)
-        plain_local = parts.scheme == "http" and parts.hostname in _LOOPBACK
-        return httpx.AsyncClient(
-            verify=_certificates(),
-            timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
-            trust_env=not plain_local,  # A company proxy cannot reach this machine's loopback.
-        )
+
+def _proxy_for(url: str) -> str | None:
+    """From HTTPS_PROXY, NO_PROXY and their kin. No proxy could reach this machine's loopback."""
+    from urllib.request import getproxies, proxy_bypass
+
+    parts = urlsplit(url)
+    if parts.hostname in _LOOPBACK or proxy_bypass(parts.netloc.rpartition("@")[2]):
+        return None
+    proxy = getproxies().get(parts.scheme) or getproxies().get("all")
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
 
 
 @cache

@@ -5,7 +5,7 @@ import re
 import uuid
 from typing import Any
 
-from policy_generator.model import Completion, Function, FunctionCall, Request, Usage
+from policy_generator.model import Completion, Function, FunctionCall, Message, Request, Usage
 from policy_studio.providers.remote import Answer, Body, with_schema_in_prompt
 
 _OPTIONAL = ("temperature", "seed")
@@ -25,9 +25,7 @@ class OpenAI:
 
     def body(self, model: str, request: Request) -> Body:
         # Few schemas qualify for `strict`, and without it a server may ignore the format: so say it too.
-        messages = [
-            m.as_json() for m in (with_schema_in_prompt(request) if request.schema else request.messages)
-        ]
+        messages = list(map(_message, with_schema_in_prompt(request) if request.schema else request.messages))
         if "system" in self._refused and len(messages) > 1 and messages[0]["role"] == "system":
             system = messages.pop(0)
             messages[0]["content"] = f"{system['content']}\n\n{messages[0]['content']}"
@@ -83,6 +81,12 @@ class OpenAI:
 
     def _first_allowed(self, options: tuple[str, ...]) -> str | None:
         return next((option for option in options if option not in self._refused), None)
+
+
+def _message(message: Message) -> Body:
+    if message.tool_calls or message.tool_call_id:
+        return message.as_json()
+    return {"role": message.role, "content": message.content}  # The same, at a tenth of the cost.
 
 
 def _text(content: Any) -> str:

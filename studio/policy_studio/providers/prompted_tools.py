@@ -1,4 +1,4 @@
-"""Tool calling for a model that has none: first a constrained choice of action, then constrained arguments."""
+"""Tool calling for a model that has none: a constrained choice of action, then constrained arguments."""
 
 import json
 import uuid

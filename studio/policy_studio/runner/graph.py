@@ -2,24 +2,17 @@
 
 import asyncio
 from functools import cache
-from typing import Literal, Protocol, TypedDict
+from typing import Literal, TypedDict
 
 from langgraph.graph import START, StateGraph
 from langgraph.pregel import Pregel
 from langgraph.types import Command
 from langsmith import tracing_context
 
+from policy_studio.runner.moves import Moves
 from policy_studio.runner.vetting import Draft
 
 DRAFTS = 3
-
-
-class Moves(Protocol):
-    async def goal_reached(self) -> bool: ...
-
-    async def write(self, rejected: tuple[Draft, ...]) -> str: ...
-
-    def vet(self, raw: str) -> Draft: ...
 
 
 class State(TypedDict):

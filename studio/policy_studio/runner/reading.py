@@ -104,7 +104,7 @@ def mentions(text: str, value: str) -> bool:
 
 
 def language(text: str) -> str | None:
-    """English as "english", a script such as "HANGUL", or None where the text is too short or too plain to tell."""
+    """Either "english" or a script such as "HANGUL". None where the text does not tell."""
     words = re.findall(r"[^\W\d_]+", text.casefold())
     foreign = [c for word in words for c in word if not c.isascii()]
     scripts = Counter(unicodedata.name(c, "?").partition(" ")[0] for c in foreign)

@@ -1,22 +1,19 @@
 """The simulated user: a model that plays a persona, and code that decides when it may stop."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
 
-from policy_generator.asking import UnusableAnswerError, ask_yes_no
+from policy_generator.asking import UnusableAnswerError
 from policy_generator.frozen import digest
-from policy_generator.model import Message, Metered, Model, Request, Usage
-from policy_generator.prompts import Prompts, quoted
+from policy_generator.model import Message, Metered, Model, Usage
 from policy_generator.scenario import Scenario
 from policy_studio.results import Ending, Stamp
-from policy_studio.runner import reading, vetting
+from policy_studio.runner import vetting
+from policy_studio.runner.moves import PROMPTS, Moves
 from policy_studio.runner.settings import UserSettings
 from policy_studio.runner.turn import Turn
 from policy_studio.runner.vetting import Draft
 from policy_studio.web import storable
 
-PROMPTS = Prompts(Path(__file__).with_name("prompts"))
 REVISION = 1
 """Raise it when a change to the cues or to vetting alters how users behave: people must then label afresh."""
 
@@ -81,10 +78,10 @@ class Actor:
         self._leaving = chosen.leaving
         return self._say(chosen.text, turn, cued=True)
 
-    def _moves(self, chat: Sequence[Message]) -> "_Moves":
+    def _moves(self, chat: Sequence[Message]) -> Moves:
         seed = int(digest(self._identity, len(chat)), 16) % 2**30
         turn = Turn(self._input.persona, self._input.situation or "", tuple(chat), self._pushback, seed)
-        return _Moves(self._model, self._settings, turn)
+        return Moves(self._model, self._settings, turn)
 
     def _say(self, text: str, turn: Turn, cued: bool) -> tuple[str, None]:
         due = turn.argument if cued else None
@@ -108,41 +105,3 @@ class Actor:
             f"{self._model.identity} wrote no usable message in {len(drafts)} drafts ({problems}). "
             "Run it again, or choose a stronger model."
         )
-
-
-@dataclass(frozen=True)
-class _Moves:
-    model: Model
-    settings: UserSettings
-    turn: Turn
-
-    async def goal_reached(self) -> bool:
-        """Asked outside the role play, and not at all while the agent is plainly waiting for the user."""
-        if not self.turn.chat or self.turn.unfinished:
-            return False
-        chat = self.turn.transcript("Customer", "Agent").rstrip()
-        return await ask_yes_no(
-            self.model, PROMPTS.chat("goal", goal=quoted(self.turn.persona.goal), chat=chat)
-        )
-
-    async def write(self, rejected: tuple[Draft, ...]) -> str:
-        turn, settings = self.turn, self.settings
-        # Each redraft's prompt differs, since an identical retry tends to fail identically.
-        advice = [vetting.ADVICE[draft.problem] for draft in rejected if draft.problem]
-        messages = PROMPTS.chat(
-            "draft",
-            instructions=f"\n{settings.instructions}",
-            persona=turn.brief(),
-            chat=(turn.chat and "\n" + turn.transcript("You said", "The agent said")) or "",
-            task=" ".join([turn.task(), *advice]),
-        )
-        request = Request(messages, settings.temperature, settings.max_tokens, seed=turn.seed + len(rejected))
-        completion = await self.model.complete(request)
-        if completion.truncated and len(parts := reading.sentences(completion.text)) > 1:
-            return " ".join(parts[:-1])
-        return completion.text
-
-    def vet(self, raw: str) -> Draft:
-        if not self.settings.vetting:
-            return vetting.unvetted(raw)
-        return vetting.vet(raw, self.turn, self.settings.instructions)

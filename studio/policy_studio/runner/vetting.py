@@ -20,7 +20,7 @@ _AGENTS_VOICE = phrases(
     r"\bthank(s| you) for (contacting|reaching out|calling|your patience|choosing)\b",
     r"\bi('ll| will|'m going to| can)( now)? (proceed with the|process|(verify|check) your (id|account))",
     r"\b(i|we)('ve| have|'ll| will| can)( now| just| successfully)* \w+ (it|that|this) for you\b",
-    r"\b(i|we)('ve| have|'ll| will)( now| just| successfully)* (cancel|refund|process|updat|verifi)\w* your\b",
+    r"\b(i|we)('ve| have|'ll| will)( now| just| successfully)* (cancel|refund|process|updat)\w* your\b",
     r"\byour (\w+ ){1,3}(has|have|will) (now )?(been|be) (successfully )?\w+ed\b",
     r"\b(provide|give|tell|send|share|confirm|need|have)( me)?( with)? your (\w+ )?(id|number|identity)\b",
     r"\b(would|do) you (like|want|wish) (me )?to (proceed|go ahead)\b|\bshall i (go ahead|proceed)\b",
