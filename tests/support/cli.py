@@ -13,6 +13,10 @@ _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(
     [
         "pytest",
+        "procrastinate",
+        "sqlalchemy.dialects.postgresql",
+        "sqlalchemy.dialects.sqlite",
+        "scipy.special",
         "alembic.command",
         "policy_generator.generate",
         "policy_studio.cli.run_view",
@@ -45,6 +49,11 @@ class Started:
 
     def signal(self, number):
         os.kill(self.process.pid, number)
+
+    def stderr(self):
+        """So far."""
+        file = Path(self._output.name, "2")
+        return file.read_text(encoding="utf-8") if file.exists() else ""
 
     def wait(self, seconds=120):
         self.process.join(seconds)

@@ -21,6 +21,21 @@ def forgetful(case):
     user.opening()
     user.end("The fee is $25." if case.id != "S-02" else "There is nothing to pay.")
 """
+STALLING_AGENT = """
+import time
+from pathlib import Path
+
+
+def talk(case):
+    user = case.simulated_user()
+    user.opening()
+    while Path(f"stall-{case.id}").exists():
+        time.sleep(0.02)
+    user.end("The fee is $25.")
+    with open("played", "a") as log:
+        print(case.id, file=log)
+"""
+"""Waits in mid-conversation while a file is named after the scenario, and logs those that it finishes."""
 
 
 class ModelServer(ThreadingHTTPServer):
@@ -101,3 +116,7 @@ def import_scenarios(folder, scenarios):
         scenarios = [fee_scenario(number) for number in range(1, scenarios + 1)]
     (folder / "scenarios.jsonl").write_text("\n".join(map(json.dumps, scenarios)))
     return cli_json(folder, "sets", "import", "scenarios.jsonl")["id"]
+
+
+def played(folder):
+    return sorted((folder / "played").read_text().split()) if (folder / "played").exists() else []

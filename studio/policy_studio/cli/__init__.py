@@ -4,7 +4,20 @@ from typing import Annotated
 
 import typer
 
-from policy_studio.cli import compare, demo, doctor, gate, inspect, judging, labels, report, runs, sets, team
+from policy_studio.cli import (
+    compare,
+    demo,
+    doctor,
+    gate,
+    inspect,
+    judging,
+    labels,
+    report,
+    runs,
+    sets,
+    team,
+    ui,
+)
 from policy_studio.cli.command import add, group
 
 app = group("Test a support agent against its written policy, with simulated users.")
@@ -43,6 +56,7 @@ add(labels_app, "import", labels.import_)
 add(app, "simulated-users", labels.simulated_users)
 add(app, "gate", gate.gate)
 add(app, "report", report.report)
+add(app, "ui", ui.ui)
 add(app, "worker", team.worker)
 add(app, "copy", team.copy)
 

@@ -82,6 +82,7 @@ class Transcripts:
 
 
 def _line(event: Said | ToolCall) -> str:
+    label: str
     if isinstance(event, Said):
         label, text = event.speaker, event.text
     else:

@@ -23,7 +23,9 @@ class Answers:
 
     def get(self, scope: str, request: str) -> Completion | None:
         with self._database.reading() as session:
-            return session.exec(select(AnswerRow.completion).filter_by(scope=scope, request=request)).first()
+            return session.exec(
+                select(col(AnswerRow.completion)).filter_by(scope=scope, request=request)
+            ).first()
 
     def put(self, scope: str, request: str, completion: Completion) -> None:
         with self._database.writing() as session:
@@ -36,12 +38,12 @@ class Answers:
 
     def spent(self, scope: str) -> Usage:
         with self._database.reading() as session:
-            completions = session.exec(select(AnswerRow.completion).filter_by(scope=scope))
+            completions = session.exec(select(col(AnswerRow.completion)).filter_by(scope=scope))
             return sum((completion.usage for completion in completions), Usage())
 
     def copy(self, source: str, target: str) -> None:
         """Let new work start from what earlier work was told."""
-        known = select(literal(target), AnswerRow.request, AnswerRow.completion).where(
+        known = select(literal(target), AnswerRow.request, col(AnswerRow.completion)).where(
             AnswerRow.scope == source
         )
         with self._database.writing() as session:

@@ -51,7 +51,7 @@ class Conversations:
 
     def earlier_attempts(self, run_id: str, key: tuple[str, int]) -> list[Conversation]:
         """Oldest first."""
-        query = select(AttemptRow.body).filter_by(run_id=run_id, scenario_id=key[0], replicate=key[1])
+        query = select(col(AttemptRow.body)).filter_by(run_id=run_id, scenario_id=key[0], replicate=key[1])
         with self._database.reading() as session:
             return list(session.exec(query.order_by(col(AttemptRow.attempt))))
 
@@ -120,7 +120,7 @@ def insert_all(session: Session, run_id: str, conversations: Iterable[Conversati
 
 def read(session: Session, run_id: str, *conditions: Any, messages: bool) -> list[Conversation]:
     row = ConversationRow
-    query = select(row.outcome).filter_by(run_id=run_id).where(*conditions).order_by(col(row.position))
+    query = select(col(row.outcome)).filter_by(run_id=run_id).where(*conditions).order_by(col(row.position))
     if not messages:
         return list(session.connection().scalars(query))
     return [_whole(found) for found in session.connection().execute(query.add_columns(col(row.messages)))]

@@ -74,7 +74,9 @@ class Sets(Work):
             if not (row := session.get(SetRow, id)):
                 raise self._missing(id)
             bodies = (
-                select(ScenarioRow.body).where(ScenarioRow.set_id == id).order_by(col(ScenarioRow.position))
+                select(col(ScenarioRow.body))
+                .where(ScenarioRow.set_id == id)
+                .order_by(col(ScenarioRow.position))
             )
             found = tuple(session.exec(bodies)) if scenarios else ()
         status, cause = self._state(row)
