@@ -1,11 +1,14 @@
 """`gate`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from policy_studio.cli.command import Exit, Invocation, Result
 from policy_studio.cli.output import styled, table
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
 
 _CODES = {"PASS": Exit.DONE, "FAIL": Exit.GATE_FAILED, "INSUFFICIENT_EVIDENCE": Exit.INSUFFICIENT_EVIDENCE}
 _STYLES = {"PASS": "bold green", "FAIL": "bold red", "INSUFFICIENT_EVIDENCE": "bold yellow"}
@@ -28,7 +31,7 @@ def gate(
         )
         for c in found.checks
     )
-    text = [
+    text: list[RenderableType] = [
         styled(f"{found.decision}: {found.sentence}", _STYLES[found.decision]),
         *found.warnings,
         "",

@@ -79,10 +79,7 @@ def why_unpaired(baseline: Run, candidate: Run) -> str | None:
         return "their scenarios differ"
     if baseline.simulated_user != candidate.simulated_user:
         return "their simulated users differ"
-    # Logs are imported weeks apart, and a judge model that decided nothing cannot have skewed them.
-    if baseline.judge != candidate.judge and (candidate.simulated_user or any(map(_judged_by_model, runs))):
-        return "their judges differ"
-    return None
+    return None if _judged_alike(baseline, candidate) else "their judges differ"
 
 
 def compare(
@@ -131,8 +128,14 @@ def compare(
     )
 
 
-def _judged_by_model(run: Run) -> bool:
-    return any(v.method == "model" and v.met is not None for c in run.conversations for v in c.verdicts)
+def _judged_alike(baseline: Run, candidate: Run) -> bool:
+    one, other = baseline.judge, candidate.judge
+    if one == other or candidate.simulated_user or not (one and other):
+        return one == other
+    # Logs are imported weeks apart, and a judge model that decided nothing cannot have skewed them.
+    verdicts = (v for run in (baseline, candidate) for c in run.conversations for v in c.verdicts)
+    same_code = one.settings.get("checks") == other.settings.get("checks")
+    return same_code and all(verdict.method == "code" for verdict in verdicts)
 
 
 def _unfinished(run: Run) -> str:

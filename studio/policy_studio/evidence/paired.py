@@ -1,7 +1,8 @@
 """The difference between two pass rates measured on the same scenarios."""
 
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from fractions import Fraction
 from math import lcm, sqrt
 from statistics import NormalDist
@@ -9,6 +10,7 @@ from statistics import NormalDist
 from policy_studio.evidence.intervals import CONFIDENCE, Estimate
 from policy_studio.evidence.outcomes import Outcomes
 
+RESOLUTION = 10**9
 FINEST_STEP = 840
 """Differences are exact in 840ths for any mix of up to 8 replicates. Finer ones are rounded to that."""
 
@@ -36,19 +38,16 @@ def tango(gains: float, losses: float, n: int, confidence: float = CONFIDENCE) -
 
 
 def _low_end(gains: float, losses: float, n: int, confidence: float) -> float:
-    from scipy.optimize import brentq
-
     z = NormalDist().inv_cdf((1 + confidence) / 2)
 
-    def excess(delta: float) -> float:
+    def plausible(delta: float) -> bool:
         # `loss` is the likeliest chance of a loss if the true difference is `delta`: a quadratic's root.
         b = (2 * n - gains + losses) * delta - gains - losses
         loss = (sqrt(max(b * b + 8 * n * losses * delta * (1 - delta), 0)) - b) / (4 * n)
-        return gains - losses - n * delta - z * sqrt(max(n * (2 * loss + delta * (1 - delta)), 0))
+        return gains - losses - n * delta <= z * sqrt(max(n * (2 * loss + delta * (1 - delta)), 0))
 
-    # With no variance at the estimate itself, that is a root too, and not the one wanted.
-    inside = (gains - losses) / n - 1e-9
-    return float(brentq(excess, -1, inside)) if inside > -1 else -1
+    steps = range(-RESOLUTION, RESOLUTION + 1)
+    return steps[bisect_left(steps, True, key=lambda step: plausible(step / RESOLUTION))] / RESOLUTION
 
 
 def sign_flip_p(changes: Collection[Fraction]) -> float:
@@ -57,7 +56,6 @@ def sign_flip_p(changes: Collection[Fraction]) -> float:
     With one replicate this is McNemar's exact test.
     """
     import numpy as np
-    from scipy.stats import binom
 
     scale = min(lcm(*(d.denominator for d in changes)), FINEST_STEP)
     steps = [round(d * scale) for d in changes if d]
@@ -65,8 +63,16 @@ def sign_flip_p(changes: Collection[Fraction]) -> float:
     chances = np.ones(1)
     for size, scenarios in Counter(map(abs, steps)).items():
         widened = np.zeros(len(chances) + size * scenarios)
-        for up, chance in enumerate(binom.pmf(np.arange(scenarios + 1), scenarios, 0.5)):
+        for up, chance in enumerate(_coin_tosses(scenarios)):
             widened[up * size : up * size + len(chances)] += chance * chances
         chances = widened
     totals = 2 * np.arange(len(chances)) - (len(chances) - 1)
     return min(float(chances[abs(totals) >= abs(sum(steps))].sum()), 1)
+
+
+def _coin_tosses(n: int) -> Iterator[float]:
+    """The chances of 0 to n heads. Importing scipy.stats for them would take longer than a comparison."""
+    ways, outcomes = 1, 2**n
+    for heads in range(n + 1):
+        yield ways / outcomes
+        ways = ways * (n - heads) // (heads + 1)

@@ -93,7 +93,8 @@ def read_sheet(text: str, name: str) -> Iterator[Row]:
                 )
             row = {column: cell.strip() for column, cell in zip(header, cells, strict=False)}
             id, answer = row.get(ID, ""), row.get("passed", "")
-            if (id or answer) and _column(id) != ID:
+            # A footer, or the header of a second sheet pasted below, is nobody's answer.
+            if (answer or _plain(id).startswith("draw-")) and _column(id) != ID:
                 yield Row(
                     where, _plain(id), _answer(answer, where), row.get("labelled_by", ""), row.get("note", "")
                 )

@@ -46,14 +46,17 @@ def test_the_same_scenarios_in_another_set_are_paired():
 
 
 def test_imported_runs_are_paired_unless_two_judge_models_decided_them():
-    def paired(method, judge):
+    def paired(method, judge, **settings):
         logs = {
             "simulated_user": None,
             "conversations": [played("S-01").scored([verdict(True, method=method)])],
         }
-        return compare(a_run("P", **logs), a_run("P", judge=Stamp(name=judge), **logs), SET, SET).paired
+        return compare(
+            a_run("P", **logs), a_run("P", judge=Stamp(name=judge, settings=settings), **logs), SET, SET
+        ).paired
 
     assert [paired("model", "big"), paired("code", "other"), paired("model", "other")] == [True, True, False]
+    assert not paired("code", "big", checks=2)
 
 
 @pytest.mark.parametrize(

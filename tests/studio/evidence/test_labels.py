@@ -162,7 +162,7 @@ def test_a_sheet_that_went_through_a_spreadsheet_reads_like_a_clean_one(studio, 
         "hayır",
     ]
     text = filled(export(studio, run), answers, **dialect).text.replace("passed", "Passed ", 1)
-    saved = f'\ufeffLabels, "March\n\n{text}\n\n'.replace("\n", "\r\n").encode()
+    saved = f'\ufeffLabels, "March\n\n{text}\n{text}\nEnd of sheet\n'.replace("\n", "\r\n").encode()
     found = labels.import_sheet(studio, Source.uploaded("sheet.csv", saved, 1)).validation
     assert (found.labelled, found.realistic) == (13, 7)
 
