@@ -21,6 +21,7 @@ _forks.set_forkserver_preload(
         "policy_generator.generate",
         "policy_studio.cli.run_view",
         "policy_studio.providers.remote",
+        "policy_studio.runner.graph",
         "policy_studio.workflows.runs",
     ]
 )

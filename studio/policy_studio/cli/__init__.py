@@ -1,5 +1,6 @@
 """The command line: presentation only. A command imports its workflow when it runs, so --help is quick."""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -79,4 +80,6 @@ def _root(
 
 
 def main() -> None:
+    # Each full collection walks all of LangGraph and SQLAlchemy, and stalls every conversation.
+    gc.set_threshold(50_000, 20, 100)
     app(prog_name="policy-studio")

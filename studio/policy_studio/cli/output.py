@@ -4,7 +4,7 @@ import json
 import re
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TextIO
 
 if TYPE_CHECKING:
@@ -54,13 +54,25 @@ def print_text(parts: "Iterable[RenderableType]", file: TextIO) -> None:
 
 
 def print_json(document: Any, file: TextIO) -> None:
+    """If the last value of a dict is an iterator, it is written as a list without ever being in memory."""
+    key = next(reversed(document), None) if isinstance(document, dict) else None
+    if key and isinstance(document[key], Iterator):
+        opening, _, closing = _json(document | {key: []}).rpartition("[]")
+        file.write(f"{opening}[")
+        for position, value in enumerate(document[key]):
+            file.write(("," if position else "") + f"\n{_json(value)}".replace("\n", "\n    "))
+        print(f"\n  ]{closing}", file=file, flush=True)
+    else:
+        print(_json(document), file=file, flush=True)
+
+
+def _json(value: Any) -> str:
     from pydantic_core import PydanticSerializationError, to_json, to_jsonable_python
 
     try:
-        text = to_json(document, indent=2, inf_nan_mode="null").decode()
+        return escape_json(to_json(value, indent=2, inf_nan_mode="null").decode())
     except PydanticSerializationError:  # A lone surrogate.
-        text = json.dumps(document, indent=2, default=to_jsonable_python)
-    print(escape_json(text), file=file, flush=True)
+        return json.dumps(value, indent=2, default=to_jsonable_python)
 
 
 def escape_json(text: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from rich.console import RenderableType
 
 from policy_generator.errors import InputError
-from policy_generator.model import Usage
+from policy_generator.model import Message, Usage
 from policy_studio.cli.command import Exit, Invocation, Result
 from policy_studio.cli.output import styled, table
 from policy_studio.cli.set_view import spending
@@ -26,11 +26,10 @@ def run_result(
 ) -> Result:
     """What `run` prints, with its exit code: 5 while there are errors or the run stopped short."""
     store = invocation.studio.store
-    run = store.runs.get(run_id, messages=invocation.json)
+    run = store.runs.get(run_id, messages=False)
     simulation_set = store.sets.get(run.set_id) if run.set_id else None
     if unknown := set(scenarios) - {c.scenario_id for c in run.conversations}:
         raise InputError(f'{run_id} has no scenario "{min(unknown)}". Leave out --scenario to see the run.')
-    chosen = [c for c in run.conversations if not scenarios or c.scenario_id in scenarios]
     summary = summarise(run, simulation_set, _confidence(invocation))
     code = Exit.ERRORS_REMAIN if summary.counts.error or run.status == "stopped" else Exit.DONE
     if run.stopped_because:
@@ -39,12 +38,15 @@ def run_result(
         invocation.note(warning)
     if invocation.json:
         header = {name: value for name, value in run if name != "conversations"}
-        return Result(header | dict(summary) | {"conversations": list(map(_conversation, chosen))}, (), code)
+        whole = zip(run.conversations, store.conversations.transcripts(run_id), strict=True)
+        listed = (_conversation(c, said) for c, said in whole if not scenarios or c.scenario_id in scenarios)
+        return Result(header | dict(summary) | {"conversations": listed}, (), code)
 
     reader = Transcripts(store, run, simulation_set)
 
     def text() -> Iterator[RenderableType]:
         if scenarios or transcripts:
+            chosen = (c for c in run.conversations if not scenarios or c.scenario_id in scenarios)
             yield from (part for conversation in chosen for part in reader.whole(conversation))
         else:
             yield from _problems(run, reader)
@@ -63,12 +65,12 @@ def _confidence(invocation: Invocation) -> float:
         return CONFIDENCE
 
 
-def _conversation(conversation: Conversation) -> dict[str, Any]:
+def _conversation(conversation: Conversation, messages: Sequence[Message]) -> dict[str, Any]:
     fault = conversation.error
     return dict(conversation) | {
         "error": str(fault) if fault else None,
         "error_source": fault.source if fault else None,
-        "messages": [message.as_json() for message in conversation.messages],
+        "messages": [message.as_json() for message in messages],
         "verdicts": list(map(_verdict, conversation.verdicts)),
     }
 

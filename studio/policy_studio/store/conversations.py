@@ -1,12 +1,13 @@
 """A run's conversations, and their earlier attempts."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
 from sqlalchemy import bindparam, insert, update
 from sqlmodel import Session, col, select
 
+from policy_generator.model import Message
 from policy_studio.results import Conversation
 from policy_studio.store.database import Database
 from policy_studio.store.records import Key
@@ -37,6 +38,20 @@ class Conversations:
         """With their messages. Those that are `running` show what has been said so far."""
         with self._database.reading() as session:
             return read(session, run_id, col(ConversationRow.status).in_(statuses), messages=True)
+
+    def of_scenario(self, run_id: str, scenario_id: str) -> list[Conversation]:
+        with self._database.reading() as session:
+            return read(session, run_id, ConversationRow.scenario_id == scenario_id, messages=True)
+
+    def transcripts(self, run_id: str) -> Iterator[tuple[Message, ...]]:
+        """Each conversation's messages in the run's order, a page at a time."""
+        query = (
+            select(col(ConversationRow.messages))
+            .filter_by(run_id=run_id)
+            .order_by(col(ConversationRow.position))
+        )
+        with self._database.reading() as session:
+            yield from session.connection().scalars(query.execution_options(yield_per=100))
 
     def unfinished(self, run_id: str) -> list[tuple[Key, int, str]]:
         """The key, attempt and status of each conversation that is yet to be played or judged."""

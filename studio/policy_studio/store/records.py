@@ -57,6 +57,7 @@ class RunEntry:
     agent: Stamp
     simulated_user: Stamp | None
     judge: Stamp | None
+    replays: str | None
     by_status: dict[str, int]
 
     @property

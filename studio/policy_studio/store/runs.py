@@ -160,6 +160,7 @@ class Runs(Work):
                 r.agent,
                 r.simulated_user,
                 r.judge,
+                r.replays,
                 counts[r.id],
             )
             for r in rows

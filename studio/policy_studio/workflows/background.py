@@ -1,30 +1,33 @@
-"""The process that `launch` starts. Arguments: "set" or "run", its id, and studio.yaml if there is one."""
+"""The process that `launch` starts. Arguments: a job, a set or run, and studio.yaml if there is one."""
 
 import os
 import signal
 import sys
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 
 from policy_generator.errors import InputError
+from policy_studio.workflows.rejudge import judge_stored
+from policy_studio.workflows.runs import resume_run
+from policy_studio.workflows.sets import generate_set
 from policy_studio.workflows.studio import Studio
 
+_JOBS: dict[str, Callable[[Studio, str], object]] = {
+    "generate": generate_set,
+    "run": resume_run,
+    "judge": judge_stored,
+}
 
-def main(kind: str, id: str, config: str | None = None) -> None:
+
+def main(job: str, id: str, config: str | None = None) -> None:
     # The app may have been started with SIGINT ignored, as a shell does for a background job.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     studio = Studio.open(Path(config) if config else None)
-    work = studio.store.sets if kind == "set" else studio.store.runs
+    work = studio.store.sets if job == "generate" else studio.store.runs
     try:
-        if kind == "set":
-            from policy_studio.workflows.sets import generate_set
-
-            generate_set(studio, id)
-        else:
-            from policy_studio.workflows.runs import resume_run
-
-            resume_run(studio, id)
+        _JOBS[job](studio, id)
     except InputError as error:
         work.give_up(id, str(error))
     except Exception as error:

@@ -121,7 +121,7 @@ async def score(
     """Judge a conversation, asking nothing that was already answered under `scope`."""
     remembering = studio.store.answers.remembering(model, scope)
     scored = await Judge(remembering).score(scenario, conversation)
-    if scored.status == "error":
+    if any(verdict.met is None and verdict.method == "model" for verdict in scored.verdicts):
         await remembering.forget()
     return scored
 

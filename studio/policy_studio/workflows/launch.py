@@ -24,7 +24,7 @@ def launch_set(studio: Studio, plan: SetPlan) -> str:
         for id in (entry.id for entry in sets.entries(studio.application) if entry.status == "generating"):
             if (sets.request(id), sets.get(id).model_dump(include=inputs)) == asked:
                 return id
-        return _spawn(studio, sets, store_plan(studio, plan))
+        return _spawn(studio, sets, store_plan(studio, plan), "generate")
 
 
 def launch_run(studio: Studio, set_id: str, request: RunRequest) -> str:
@@ -40,7 +40,7 @@ def launch_run(studio: Studio, set_id: str, request: RunRequest) -> str:
         for entry in runs.entries(studio.application, set_id):
             if entry.status == "running" and runs.request(entry.id) == asked:
                 return entry.id
-        return _spawn(studio, runs, runs.create(draft, asked))
+        return _spawn(studio, runs, runs.create(draft, asked), "run")
 
 
 def relaunch_set(studio: Studio, set_id: str) -> None:
@@ -49,7 +49,7 @@ def relaunch_set(studio: Studio, set_id: str) -> None:
     with studio.store.locks.holding(*_ONE_AT_A_TIME):
         if sets.get(set_id, scenarios=False).status == "error":
             sets.launch(set_id)
-            _spawn(studio, sets, set_id)
+            _spawn(studio, sets, set_id, "generate")
 
 
 def relaunch_run(studio: Studio, run_id: str) -> None:
@@ -60,17 +60,27 @@ def relaunch_run(studio: Studio, run_id: str) -> None:
         undone = run.status == "stopped" or run.by_status.keys() & {"error", "judging"}
         if run.status != "running" and undone:
             runs.launch(run_id)
-            _spawn(studio, runs, run_id)
+            _spawn(studio, runs, run_id, "run")
 
 
-def _spawn(studio: Studio, work: Work, id: str) -> str:
+def launch_judging(studio: Studio, run_id: str) -> None:
+    """Judge the run's conversations that wait for it. Nothing is played, and no error is run again."""
+    runs = studio.store.runs
+    with studio.store.locks.holding(*_ONE_AT_A_TIME):
+        run = runs.entry(run_id)
+        if run.status != "running" and "judging" in run.by_status:
+            runs.launch(run_id)
+            _spawn(studio, runs, run_id, "judge")
+
+
+def _spawn(studio: Studio, work: Work, id: str, job: str) -> str:
     log = studio.home / "logs" / f"{id}.log"
     config = [str(studio.config.path)] if studio.config.path.exists() else []
     try:
         log.parent.mkdir(exist_ok=True)
         with log.open("wb") as output:
             process = subprocess.Popen(
-                [sys.executable, "-P", "-u", "-m", f"{__package__}.background", work.kind, id, *config],
+                [sys.executable, "-P", "-u", "-m", f"{__package__}.background", job, id, *config],
                 cwd=studio.folder,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
