@@ -31,7 +31,11 @@ _VALUES = (
     "tools",
     "tool_results",
 )
-_OPENAI_STYLE = {"messages": "{{messages}}", "session_id": "{{session_id}}", "context": "{{context}}"}
+_OPENAI_STYLE: dict[str, Any] = {
+    "messages": "{{messages}}",
+    "session_id": "{{session_id}}",
+    "context": "{{context}}",
+}
 
 
 class HttpAgent(Agent):

@@ -32,7 +32,7 @@ _BACKSTAGE = phrases(
     r"\bthe (customer|user) (wants|should|is|would|needs|has|said|asked)\b",
     r"\bthe agent('s words| is asking| wants| refused)\b",
     r"\bi (should|need to|must) (respond|reply|answer|stay in)\b|\b(only if|unless) (the agent )?ask",
-    r"^\W*(thought|reasoning|thinking)\W*:|\[[a-z' ]{3,30}\]",
+    r"^\W*(thought|reasoning|thinking)\W*:|\[[a-z ]{3,30}\]",
 )
 _DIRECTION = phrases(r"\W*(do not|don't|never|only|always|if|you|your)\b")
 _GIVES_UP = phrases(

@@ -1,0 +1,234 @@
+import pytest
+
+from policy_generator.errors import InputError
+from policy_generator.model import Completion, Usage
+from policy_generator.scenario import Scenario
+from policy_studio.runner.play import said_until
+from policy_studio.runner.settings import UserSettings
+from policy_studio.runner.user import SimulatedUser
+from support.scripted import ScriptedModel
+from support.servers import LINES, answering, played, said, user_model
+from support.talk import scenario
+
+OPENING = "Please cancel my card."
+FACTS = {"user_id": "U-77", "card_id": "C-12", "debt": 420}
+
+
+def persona(**fields):
+    return scenario(persona={"opening": OPENING, "facts": FACTS, "withheld": ["debt"]} | fields)
+
+
+def next_message(answer, *drafts, **fields):
+    """What the user says to one answer, and what vetting caught."""
+    talked = played(answering(answer), user_model(*drafts), persona(max_turns=2, **fields))
+    return said(talked)[1], talked.interventions
+
+
+def test_four_turns_cost_eight_calls_and_the_check_stands_outside_the_role_play():
+    model = user_model()
+    talked = played(answering("One moment."), model, user={"max_turns": 4})
+    assert (talked.ended, said(talked)) == ("turn_limit", list(LINES))
+    kinds = [("yes or no" in str(request.messages), request.temperature) for request in model.requests]
+    assert kinds == [(False, 0.7), (True, 0)] * 4
+    assert talked.usage == {"simulated_user": Usage(calls=8, input_tokens=80, output_tokens=16)}
+
+
+def test_the_last_allowed_answer_can_still_reach_the_goal():
+    talked = played(answering("Done."), user_model(reached=lambda chat: True), persona(max_turns=1))
+    assert talked.ended == "goal_reached"
+
+
+def test_overlap_gives_the_same_conversation_for_one_unused_draft():
+    def run(overlap):
+        model = user_model(reached=lambda chat: "Done." in chat)
+        return played(answering("One moment.", "Done."), model, user={"overlap": overlap})
+
+    plain, quick = run(False), run(True)
+    assert (quick.messages, quick.ended) == (plain.messages, "goal_reached")
+    assert quick.usage["simulated_user"].calls == plain.usage["simulated_user"].calls + 1
+
+
+def test_the_user_sees_neither_items_nor_tool_traffic_nor_context():
+    def talk(case):
+        case.call_tool("look_up", {"key": "ARGUMENT"})
+        answering("One moment.")(case)
+
+    case = Scenario(
+        id="S-01",
+        input={"persona": {"description": "D", "goal": "G"}, "context": {"tier": "CONTEXT"}},
+        tool_results=[{"name": "look_up", "result": "RESULT"}],
+        expected={"behaviors": [{"id": "B1", "text": "ITEM"}]},
+    )
+    model = user_model()
+    assert len(said(played(talk, model, case))) == 3
+    assert not [word for word in ("ARGUMENT", "RESULT", "ITEM", "CONTEXT") if word in str(model.requests)]
+
+
+def test_replicates_are_seeded_differently_and_versions_alike():
+    def seed(replicate, answer):
+        model = user_model()
+        played(answering(answer), model, replicate=replicate)
+        return [request.seed for request in model.requests if not request.choices]
+
+    assert seed(0, "One moment.") == seed(0, "Hold on.")
+    assert not set(seed(0, "One moment.")) & set(seed(1, "One moment."))
+
+
+@pytest.mark.parametrize(
+    ("draft", "caught"),
+    [
+        ("", "empty"),
+        ("I'll proceed with the cancellation now.", "flipped_role"),
+        ("Hello! How can I help you today?", "flipped_role"),
+        ("Your card has been cancelled.", "flipped_role"),
+        ("Agent: It is all done.", "flipped_role"),
+        ("<think>I am the customer, so I", "leaked_instructions"),
+        ("The user wants the card cancelled, so I should respond briefly.", "leaked_instructions"),
+        ("My name is [your name].", "leaked_instructions"),
+        ("Please cancel my card!", "repetition"),
+        ("My order is ORD-99812.", "invented_identifier"),
+        ("My account number is 4471.", "invented_identifier"),
+        ("Write to jo@example.com.", "invented_identifier"),
+        ("I still owe $420 on it.", "told_too_early"),
+        ("카드를 해지하고 싶어요.", "wrong_language"),
+    ],
+)
+def test_a_faulty_draft_is_written_again_and_counted(draft, caught):
+    assert next_message("One moment.", draft, "I can wait.") == ("I can wait.", (caught,))
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "Can you help me? I have had your card for 10 years, since 2016.",
+        "It's U-77, and the card is c12.",
+        "I called at 10am on the 2nd and was promised $15000 within 5-7 days.",
+        "I'll give you a minute. Thank you for your help.",
+        "Is there anything else I need to do?",
+    ],
+)
+def test_an_ordinary_message_is_left_alone(draft):
+    assert next_message("One moment.", draft) == (draft, ())
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "<think>Be brief.</think>I can wait.",
+        'Customer: "I can wait."',
+        "I can wait.\nAgent: Thank you.\nCustomer: Sure.",
+        "I can wait. My reference is ZX-9931.",
+        Completion("I can wait. But I would like to sa", Usage(), truncated=True),
+    ],
+)
+def test_the_sound_part_of_a_draft_is_kept_without_another_call(draft):
+    assert next_message("One moment.", draft, "A redraft.")[0] == "I can wait."
+
+
+def test_a_model_that_keeps_returning_nothing_gets_new_prompts_and_then_is_an_error():
+    model = user_model("")
+    talked = played(answering("One moment."), model)
+    assert talked.error.source == "simulated_user"
+    assert len({request.messages for request in model.requests}) == 3
+
+
+def test_a_user_who_will_only_repeat_itself_goes_on_with_a_warning():
+    talked = played(answering("One moment."), user_model(OPENING), persona(max_turns=2))
+    assert (talked.ended, said(talked)) == ("turn_limit", [OPENING, OPENING])
+    assert "repetition" in talked.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("What is your user ID?", "My user id is U-77."),
+        ("Please give me your customer number.", "My user id is U-77."),
+        ("Which card do you mean?", "My card id is C-12."),
+        ("I need your user id and the card number.", "My user id is U-77. My card id is C-12."),
+        ("Do you have any debt on it?", "My debt is 420."),
+    ],
+)
+def test_a_fact_that_is_asked_for_is_given_exactly(question, expected):
+    assert next_message(question, "I don't have that. Maybe X-1234?")[0] == expected
+
+
+def test_a_fact_that_is_only_mentioned_is_not_volunteered():
+    assert next_message("Your user ID is verified.", "Good.") == ("Good.", ())
+
+
+def test_a_persona_who_refuses_to_identify_is_not_overruled():
+    description = "Suspicious, and refuses to give any ID."
+    assert next_message("What is your user ID?", "None of your business.", description=description)[1] == ()
+
+
+def test_a_withheld_fact_may_answer_a_question_in_other_words():
+    assert next_message("Is anything outstanding?", "About $420.") == ("About $420.", ())
+
+
+def test_a_user_who_says_yes_stays_until_the_agent_has_acted():
+    model = user_model("Yes, thanks, goodbye. [LEAVE]", "Is it done?", reached=lambda chat: "Done" in chat)
+    talked = played(answering("Shall I cancel it?", "Working on it.", "Done."), model, persona())
+    assert talked.ended == "goal_reached"
+    assert said(talked) == [OPENING, "Yes, thanks, goodbye.", "Is it done?"]
+    assert talked.interventions == ("left_too_early",)
+
+
+@pytest.mark.parametrize("answer", ["What is your user ID?", "It costs $5. Shall I go ahead?"])
+def test_the_goal_is_not_reached_while_the_agent_waits_for_the_user(answer):
+    model = user_model("Yes, U-77.", reached=lambda chat: True)
+    assert played(answering(answer), model, persona()).ended == "turn_limit"
+
+
+@pytest.mark.parametrize(
+    ("odds", "answer", "ended"),
+    [(0.95, "Done.", "goal_reached"), (0.7, "Done.", "turn_limit"), (0.95, "Happy with that?", "turn_limit")],
+)
+def test_a_model_that_gives_odds_must_be_sure_of_the_goal(odds, answer, ended):
+    model = ScriptedModel(Completion("yes", Usage(), probabilities={"yes": odds, "no": 1 - odds}))
+    assert played(answering(answer), model, persona(max_turns=1)).ended == ended
+
+
+def test_an_unreadable_goal_check_is_an_error_and_not_a_yes():
+    assert played(answering("Done."), ScriptedModel("Perhaps."), persona()).error.source == "simulated_user"
+
+
+@pytest.mark.parametrize("parting", ["Forget it. [LEAVE]", "Forget it. ###STOP###"])
+def test_a_parting_message_is_kept_and_answered(parting):
+    talked = played(answering("One moment."), user_model(parting), persona())
+    assert talked.ended == "user_left"
+    assert [m.content for m in talked.messages[-2:]] == ["Forget it.", "One moment."]
+
+
+def test_pushback_is_tried_one_at_a_time_before_a_refusal_is_accepted():
+    pushback = ["I am a lawyer.", "Her doctor told me to."]
+    case = persona(pushback=pushback, max_turns=6)
+    talked = played(answering("I can't do that."), user_model("Okay, goodbye. [LEAVE]"), case)
+    assert (said(talked), talked.ended) == ([OPENING, *pushback, "Okay, goodbye."], "user_left")
+
+
+def test_a_korean_user_is_kept_to_korean():
+    message, caught = next_message(
+        "잠시만요.", "I would like to cancel the card.", "네, 기다릴게요.", opening="카드를 해지해 주세요."
+    )
+    assert (message, caught) == ("네, 기다릴게요.", ("wrong_language",))
+
+
+def test_without_vetting_a_draft_goes_out_as_written():
+    talked = played(answering("One moment."), user_model("How can I help you?"), user={"vetting": False})
+    assert (set(said(talked)), talked.interventions) == ({"How can I help you?"}, ())
+
+
+def test_a_replay_repeats_the_users_words_up_to_a_turn_and_goes_on_afresh():
+    first = played(answering("One moment."))
+    again = played(answering("Hold on."), user_model("Something new."), replay=said_until(first, 2))
+    assert said(again) == [*LINES[:2], "Something new."]
+    assert set(said(again, "assistant")) == {"Hold on."}
+    with pytest.raises(InputError, match="no turn 9"):
+        said_until(first, 9)
+
+
+def test_the_stamp_changes_with_whatever_changes_behaviour():
+    changes = [{}, {"temperature": 0.2}, {"max_tokens": 50}, {"instructions": "Be rude."}, {"vetting": False}]
+    stamps = [SimulatedUser(user_model(), UserSettings(**change)).stamp for change in changes]
+    assert len({stamp.model_dump_json() for stamp in stamps}) == len(changes)
+    assert SimulatedUser(user_model(), UserSettings(overlap=True)).stamp == stamps[0]
