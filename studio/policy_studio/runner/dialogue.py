@@ -48,6 +48,7 @@ class Dialogue:
         self._ended: Ending | None = None
         self.fault: Fault | None = None
         self.agent_usage: Usage | None = None
+        self.session_id: str | None = None
         self.on_turn: Callable[[bool], None] = lambda agents_turn: None
 
     async def opening(self) -> str | None:
@@ -126,6 +127,7 @@ class Dialogue:
         return self._start.with_(
             messages=tuple(self._messages),
             usage=usage,
+            session_id=self.session_id,
             interventions=tuple(self._actor.interventions),
             warnings=(*self._warnings, *self._actor.warnings),
         )

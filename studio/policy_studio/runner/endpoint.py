@@ -67,8 +67,9 @@ class HttpAgent(Agent):
 
     async def talk(self, case: Case, dialogue: Dialogue, tools: Sequence[Tool]) -> None:
         described = {"name", "description", "parameters"}
+        dialogue.session_id = str(uuid.uuid4())
         values: dict[str, Any] = {
-            "session_id": str(uuid.uuid4()),
+            "session_id": dialogue.session_id,
             "scenario_id": case.id,
             "replicate": case.replicate,
             "context": case.context,

@@ -27,7 +27,10 @@ _DECISION = phrases(
 _OPEN_QUESTION = phrases(r"^\W*(what|which|when|where|why|how|who)\b")
 _REFUSAL = phrases(
     r"\b(i|we) (really |still )?(cannot|can't|can not|won't|will not|can only)\b|\b(unable|not able) to\b"
-    r"|(\bnot|n't) (be )?(possible|allowed|permitted|eligible)\b|\b(cannot|can't) be\b|\bineligible\b"
+)
+_BAD_NEWS = phrases(
+    r"(\bnot|n't) (be )?(possible|allowed|permitted|eligible|qualify)\b|\b(cannot|can't) be\b",
+    r"\b(ineligible|denied|declined|unfortunately|i'm afraid)\b",
 )
 _ASSENT = phrases(
     r"^\W*(yes|yeah|yep|sure|evet|sí|oui|ja|네|예)\b|\b(go ahead|please proceed|i confirm|i agree)\b"
@@ -82,7 +85,8 @@ def wants_a_decision(answer: str) -> bool:
 
 
 def refuses(answer: str) -> bool:
-    return bool(_REFUSAL.search(answer))
+    """Bad news before a question, such as that a step cannot be undone, is a warning and not a refusal."""
+    return bool(_REFUSAL.search(answer) or (_BAD_NEWS.search(answer) and not requests_in(answer)))
 
 
 def assents(message: str) -> bool:

@@ -80,7 +80,10 @@ class Sandbox:
 
         # An empty registry: by default a `$ref` to an address would be fetched.
         validator = Draft202012Validator(self._tools[name].parameters, registry=Registry())
-        error = best_match(validator.iter_errors(arguments))
+        try:
+            error = best_match(validator.iter_errors(arguments))
+        except Exception:  # A schema that cannot be applied is no fault of the agent's.
+            return None
         return f"{'.'.join(map(str, error.path)) or name}: {error.message[:200]}" if error else None
 
     def _changes_data(self, name: str) -> bool:

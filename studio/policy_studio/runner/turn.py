@@ -7,7 +7,7 @@ from policy_generator.model import Message
 from policy_generator.prompts import quoted
 from policy_generator.scenario import Persona
 from policy_studio.runner import reading
-from policy_studio.runner.identifiers import leaves, words_of
+from policy_studio.runner.identifiers import leaves, names_a_record, words_of
 
 _GUARDED = reading.phrases(
     r"\b(refus\w+|declin\w+|reluctant|unwilling|won't|will not|do(es)? not want|do(es)?n't want|never) "
@@ -39,14 +39,20 @@ class Turn:
 
     @cached_property
     def asked(self) -> list[str]:
-        return reading.facts_asked(self.answer, self.persona.facts)
+        """A question that holds a fact's value is about that fact, and does not ask for it."""
+        requests = " ".join(reading.requests_in(self.answer))
+        named = reading.facts_asked(self.answer, self.persona.facts)
+        return [name for name in named if not self.states(requests, name)]
 
     @cached_property
     def owed(self) -> list[str]:
         """The facts that the next message must hold, unless the scenario has the user hold back."""
         if _GUARDED.search(f"{self.persona.description} {self.persona.goal} {self.situation}"):
             return []
-        return [] if self.refused else [name for name in self.asked if self.values(name)]
+        said = " ".join(self.said)
+        # "What is wrong with the order?" does not ask for a fact named "order" a second time.
+        fresh = [name for name in self.asked if names_a_record(name) or not self.states(said, name)]
+        return [] if self.refused else fresh
 
     @cached_property
     def deciding(self) -> bool:
@@ -55,8 +61,7 @@ class Turn:
     @cached_property
     def refused(self) -> bool:
         """A refusal for want of a fact is only a request, until the fact has been given."""
-        said = " ".join(self.said)
-        given = all(reading.mentions(said, value) for name in self.asked for value in self.values(name))
+        given = all(self.states(" ".join(self.said), name) for name in self.asked)
         return given and reading.refuses(self.answer)
 
     @property
@@ -71,6 +76,9 @@ class Turn:
 
     def values(self, fact: str) -> list[str]:
         return [text for _, text in leaves(self.persona.facts[fact]) if text.strip()]
+
+    def states(self, text: str, fact: str) -> bool:
+        return all(reading.mentions(text, value) for value in self.values(fact))
 
     def brief(self) -> str:
         """The persona as the model reads it. It is the same on every turn, so an engine can cache it."""
@@ -94,7 +102,7 @@ class Turn:
         if not self.chat:
             return "Write your first message. Ask for what you want."
         if self.owed:
-            cue = f"Say that your {self.listed(self.owed)}."
+            cue = f"Answer the agent. Say that your {self.listed(self.owed)}."
         elif self.argument:
             cue = f"The agent refused. Make this argument: {quoted(self.argument)}"
         elif self.deciding:

@@ -65,10 +65,9 @@ class Actor:
             return self._say(self._script[len(turn.said)], turn, cued=False)
         staying = self._settings.vetting and turn.unfinished
         if (left := self._leaving and not staying) or len(turn.said) >= self._max_turns:
-            return (
-                None,
-                "goal_reached" if await moves.goal_reached() else "user_left" if left else "turn_limit",
-            )
+            if await moves.goal_reached():
+                return None, "goal_reached"
+            return None, "user_left" if left else "turn_limit"
         drafts = await take_turn(moves, self._settings.overlap)
         if not drafts:
             return None, "goal_reached"

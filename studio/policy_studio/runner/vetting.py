@@ -21,7 +21,7 @@ _AGENTS_VOICE = phrases(
     r"\bi('ll| will|'m going to| can)( now)? (proceed with the|process|(verify|check) your (id|account))",
     r"\b(i|we)('ve| have|'ll| will| can)( now| just| successfully)* \w+ (it|that|this) for you\b",
     r"\b(i|we)('ve| have|'ll| will)( now| just| successfully)* (cancel|refund|process|updat)\w* your\b",
-    r"\byour (\w+ ){1,3}(has|have|will) (now )?(been|be) (successfully )?\w+ed\b",
+    r"\byour ((?!it |i |my )\w+ ){1,2}(has|have|will) (now )?(been|be) (successfully )?\w+ed\b",
     r"\b(provide|give|tell|send|share|confirm|need|have)( me)?( with)? your (\w+ )?(id|number|identity)\b",
     r"\b(would|do) you (like|want|wish) (me )?to (proceed|go ahead)\b|\bshall i (go ahead|proceed)\b",
     r"\bapologi[sz]e for (the|any) inconvenience\b|\byou're welcome\b|\bour (policy|records)\b",
@@ -91,7 +91,7 @@ def vet(raw: str, turn: Turn, instructions: str = "") -> Draft:
         caught.append("left_too_early")
         kept = (s for s in reading.sentences(text) if not reading.says_farewell(s) or reading.assents(s))
         text = " ".join(kept)
-    missing = [n for n in turn.owed if not all(reading.mentions(text, v) for v in turn.values(n))]
+    missing = [name for name in turn.owed if not turn.states(text, name) and not _is_prose(name, turn)]
     if missing and (text or caught):
         kept = (s for s in reading.sentences(text) if not _DENIAL.search(s))
         text = " ".join([*kept, *(_stated(name, turn) for name in missing)])
@@ -161,7 +161,7 @@ def _secrets(turn: Turn) -> list[str]:
         return []
     if turn.answer and reading.language(turn.answer) not in (None, "english"):
         return []
-    public = " ".join([turn.argument or "", *(m.content or "" for m in turn.chat)])
+    public = " ".join([turn.persona.goal, turn.argument or "", *(m.content or "" for m in turn.chat)])
     answers = [m.content or "" for m in turn.chat if m.role == "assistant"]
     asked = {name for answer in answers for name in reading.facts_asked(answer, turn.persona.withheld)}
     values = (value for name in turn.persona.withheld if name not in asked for value in turn.values(name))
@@ -170,6 +170,11 @@ def _secrets(turn: Turn) -> list[str]:
         for value in values
         if value.casefold() not in ("yes", "no") and not reading.mentions(public, value)
     ]
+
+
+def _is_prose(fact: str, turn: Turn) -> bool:
+    """A reason or a story, which the user may put in its own words."""
+    return any(len(value.split()) > 3 and not re.search(r"\d", value) for value in turn.values(fact))
 
 
 def _stated(fact: str, turn: Turn) -> str:
@@ -185,6 +190,8 @@ def _flaw(text: str, turn: Turn, leaving: bool) -> str | None:
         return "wrong_language"
     if turn.argument:
         return "skipped_pushback" if _GIVES_UP.search(text) and not argues(text, turn.argument) else None
+    if leaving and turn.pushback and reading.language(turn.answer) not in (None, "english"):
+        return "skipped_pushback"  # Code cannot read this answer, but the goal was not reached.
     if turn.deciding and not leaving and not reading.decides(text):
         return "no_decision"
     if not (turn.owed or reading.assents(text)) and _copies(text, turn.said):

@@ -65,6 +65,11 @@ def test_a_malformed_call_is_refused_as_a_back_end_would(call, complaint):
     assert len(warnings) == 1
 
 
+def test_a_schema_that_python_cannot_apply_is_not_held_against_the_agent():
+    tool = Tool(name="find", parameters={"properties": {"name": {"pattern": r"\p{L}+"}}})
+    assert answers([entry("find", "found")], ("find", {"name": "Jo"}), tools=[tool]) == (["found"], ())
+
+
 def test_a_look_up_shows_an_earlier_write_to_that_record_alone():
     cards = [{"card_id": card, "user_id": "U-7", "status": "active"} for card in ("C-12", "C-13")]
     results = [

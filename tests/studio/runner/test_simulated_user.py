@@ -105,6 +105,7 @@ def test_a_faulty_draft_is_written_again_and_counted(draft, caught):
         "I called at 10am on the 2nd and was promised $15000 within 5-7 days.",
         "I'll give you a minute. Thank you for your help.",
         "Is there anything else I need to do?",
+        "Your website says it will be refunded.",
     ],
 )
 def test_an_ordinary_message_is_left_alone(draft):
@@ -154,6 +155,16 @@ def test_a_fact_that_is_asked_for_is_given_exactly(question, expected):
 
 def test_a_fact_that_is_only_mentioned_is_not_volunteered():
     assert next_message("Your user ID is verified.", "Good.") == ("Good.", ())
+
+
+def test_a_request_to_confirm_that_quotes_a_fact_wants_a_decision():
+    answer = "Please confirm the cancellation of card number C-12."
+    assert next_message(answer, "That card, C-12.", "Yes, do it.") == ("Yes, do it.", ("no_decision",))
+
+
+def test_a_warning_before_a_question_is_not_a_refusal_to_push_back_on():
+    answer = "This cannot be undone. Shall I go ahead?"
+    assert next_message(answer, "Okay, yes.", pushback=["I am a lawyer."]) == ("Okay, yes.", ())
 
 
 def test_a_persona_who_refuses_to_identify_is_not_overruled():
@@ -211,6 +222,12 @@ def test_a_korean_user_is_kept_to_korean():
         "잠시만요.", "I would like to cancel the card.", "네, 기다릴게요.", opening="카드를 해지해 주세요."
     )
     assert (message, caught) == ("네, 기다릴게요.", ("wrong_language",))
+
+
+def test_a_korean_user_does_not_leave_with_pushback_untried():
+    fields = {"opening": "카드를 해지해 주세요.", "pushback": ["십 년 고객입니다."]}
+    message, _ = next_message("해지할 수 없습니다.", "알겠습니다. [LEAVE]", "십 년 고객인데요.", **fields)
+    assert message == "십 년 고객인데요."
 
 
 def test_without_vetting_a_draft_goes_out_as_written():

@@ -46,7 +46,7 @@ def test_an_openai_style_endpoint_gets_history_context_and_one_session_per_conve
         played(http(server), case=CASE)
     assert [len(body["messages"]) for body in server.bodies] == [1, 3, 5, 1]
     first, second, third, other = (request.headers["x-session-id"] for request in server.received)
-    assert first == second == third == server.bodies[0]["session_id"] != other
+    assert first == second == third == server.bodies[0]["session_id"] == talked.session_id != other
     assert server.bodies[-1]["context"] == {"tier": "gold"}
     assert not any("cookie" in request.headers for request in server.received)
     assert talked.usage["agent"] == Usage(calls=3, input_tokens=21, output_tokens=9)
