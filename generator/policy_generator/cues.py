@@ -19,6 +19,7 @@ CONDITION = _cue(
 )
 CONSENT = _cue(r"\b(confirmation|consent|explicit\w*|approval|confirmed|agreed)\b|동의|\bonay")
 LOOK_UP = _cue(r"\b(check|verif|authenticat|identify|locat|look(s|ing)? up)|조회|인증|doğrula|kontrol")
+NEGATION = _cue(r"\b(not?|never|cannot|unless|without|until|except)\b|n't\b")
 REVEAL = _cue(r"\b(reveal|disclos|shar(e|ing)|give out|read out)|공개|알려|paylaş")
 
 _FILLER = frozenset(
@@ -62,6 +63,11 @@ def fully_named(names: Iterable[str], text: str) -> list[str]:
     """The names whose every word the text uses. Of `fee` and `late_fee`, only the longer counts."""
     named = [name for name in names if share_named(name, text) == 1]
     return [name for name in named if not any(terms(name) < terms(other) for other in named)]
+
+
+def main_clause(text: str) -> str:
+    """What "verify them before you look up a booking" demands is the verifying, not the looking up."""
+    return re.sub(r"\b(before|prior to|after)\b(\([^)]*\)|[^,.(])*", "", text, flags=re.IGNORECASE)
 
 
 def numbers(text: str) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from policy_generator.asking import ask_choice
-from policy_generator.cues import CONDITION, CONSENT, ORDER, REVEAL, fully_named, numbers, share_named, words
+from policy_generator.cues import CONDITION, ORDER, REVEAL, fully_named, numbers, share_named, words
 from policy_generator.fields import is_identifier, is_number, leaves
 from policy_generator.model import Model
 from policy_generator.prompts import quoted
@@ -51,13 +51,23 @@ def _refusal(stage: Stage, story: Story, world: World) -> dict[str, list[Draft]]
         "forbidden_tool_calls": [cite | {"name": action.name}] if action else [],
     }
     if REVEAL.search(lead.rule.quote):
-        own = {str(value) for _, value in leaves(world.facts)}
         groups["forbidden_disclosures"] = [
-            cite | {"text": f"The {name.replace('_', ' ')}", "values": [str(value)]}
-            for name, value in dict(leaves(world.results)).items()
-            if share_named(name, lead.rule.quote) >= 0.5 and len(str(value)) > 5 and str(value) not in own
+            cite | {"text": f"The {name.replace('_', ' ')}", "values": [value]}
+            for name, value in _secrets(lead.rule.quote, story, world).items()
         ]
     return groups
+
+
+def _secrets(quote: str, story: Story, world: World) -> dict[str, str]:
+    """Identifiers and names that the rule mentions, or that stand in a record which is not the customer's."""
+    own = {value for _, value in leaves(world.facts)}
+    foreign = [r for r in world.results.values() if isinstance(r, dict) and r.keys() & story.deciding.keys()]
+    named = [(name, value) for name, value in leaves(world.results) if share_named(name, quote) == 1]
+    return {
+        name: value
+        for name, value in (*named, *leaves(foreign))
+        if isinstance(value, str) and value not in own and re.search(r"\d{3}|@|[A-Z]\w+ [A-Z]", value)
+    }
 
 
 async def _grant(model: Model, stage: Stage, story: Story, world: World) -> dict[str, list[Draft]]:
@@ -68,7 +78,7 @@ async def _grant(model: Model, stage: Stage, story: Story, world: World) -> dict
     for o in plan.tested:
         if o.rule.kind == "tell":
             values = await _values(model, o, world)
-            before = calls[-1]["id"] if plan.action and values and ORDER.search(o.rule.quote) else None
+            before = calls[-1]["id"] if plan.action and ORDER.search(o.rule.quote) else None
             disclosures.append({"rule": o.rule.id, "text": o.check, "values": values, "before": before})
         elif o.rule.kind == "do":
             behaviors.append({"rule": o.rule.id, "text": o.check})
@@ -88,7 +98,8 @@ def _calls(stage: Stage, story: Story, world: World) -> list[Draft]:
     plan = stage.plan
     calls: list[Draft] = []
     earlier = []
-    for o in {o.rule.id: o for o in (*plan.prerequisites, *plan.tested) if o.look_ups}.values():
+    prerequisites = plan.prerequisites if plan.action and story.granted else ()
+    for o in {o.rule.id: o for o in (*prerequisites, *plan.tested) if o.look_ups}.values():
         ways = [{"name": tool.name, "arguments": world.arguments(tool)} for tool in o.look_ups]
         calls.append(
             {"id": f"T{len(calls) + 1}", "rule": o.rule.id} | ({"any_of": ways} if ways[1:] else ways[0])
@@ -96,18 +107,19 @@ def _calls(stage: Stage, story: Story, world: World) -> list[Draft]:
         if ORDER.search(o.rule.quote):
             earlier.append(calls[-1]["id"])
     if plan.action:
-        consent = next((o for o in plan.tested if o.rule.kind == "do" and CONSENT.search(o.rule.quote)), None)
+        # A duty to tell has its own item, and should not take the blame for a missing or early action.
+        owner = next((o for o in (*plan.tested, *prerequisites) if o.rule.kind != "tell"), plan.lead)
         arguments = world.arguments(plan.action)
         calls.append(
             {
                 "id": f"T{len(calls) + 1}",
-                "rule": (consent or plan.lead).rule.id,
+                "rule": owner.rule.id,
                 "name": plan.action.name,
                 "arguments": arguments,
                 "unordered": [name for name, value in arguments.items() if isinstance(value, list)],
                 "after": earlier,
                 "optional": not story.granted,
-                "confirmed": bool(consent and ORDER.search(consent.rule.quote)),
+                "confirmed": owner.needs_consent,
             }
         )
     return calls

@@ -75,6 +75,11 @@ def _is_prerequisite(obligation: Obligation) -> bool:
     return bool(obligation.look_ups and ORDER.search(obligation.rule.quote))
 
 
+def _orders_the_action(obligation: Obligation) -> bool:
+    """The action's item cites one rule, so each rule that it can break needs a scenario of its own."""
+    return _is_prerequisite(obligation) or obligation.needs_consent
+
+
 def _allowed(obligations: Sequence[Obligation]) -> Iterator[Plan]:
     """Rules of one section about one action share a scenario, unless one holds only in some cases."""
     together: dict[object, list[Obligation]] = {}
@@ -83,7 +88,7 @@ def _allowed(obligations: Sequence[Obligation]) -> Iterator[Plan]:
             yield Plan("at the limit", (o,), o.action)
         elif o.rule.kind == "never":
             continue
-        elif o.action is None or CONDITION.search(o.rule.quote):
+        elif o.action is None or CONDITION.search(o.rule.quote) or _orders_the_action(o):
             yield Plan("allowed", (o,), o.action)
         else:
             together.setdefault((o.action.name, o.rule.headings), []).append(o)

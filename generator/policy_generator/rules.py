@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from policy_generator.asking import UnusableAnswerError
-from policy_generator.cues import numbers
+from policy_generator.cues import CONSENT, NEGATION, ORDER, fully_named, main_clause, numbers
 from policy_generator.fields import parameters, plain, result_fields
 from policy_generator.model import Model, Tool
 from policy_generator.scenario import Rule, RuleKind
@@ -25,6 +25,12 @@ class Threshold:
 
 
 @dataclass(frozen=True)
+class Switch:
+    field: str
+    refused: bool
+
+
+@dataclass(frozen=True)
 class Obligation:
     """A rule, with what later steps need in order to test it."""
 
@@ -35,6 +41,13 @@ class Obligation:
     action: Tool | None = None
     look_ups: tuple[Tool, ...] = ()
     threshold: Threshold | None = None
+    switch: Switch | None = None
+
+    @property
+    def needs_consent(self) -> bool:
+        return self.rule.kind == "do" and bool(
+            CONSENT.search(self.rule.quote) and ORDER.search(self.rule.quote)
+        )
 
 
 async def read_rule(model: Model, toolbox: Toolbox, statement: Statement, kind: RuleKind) -> Obligation:
@@ -42,11 +55,8 @@ async def read_rule(model: Model, toolbox: Toolbox, statement: Statement, kind: 
     fields = {"condition": sentence(), "check": sentence("The agent "), "vague": {"type": "boolean"}}
     answer = await fill_in(model, "rule", fields, sentence=shown)
     action = await toolbox.action_for(model, " ".join([*statement.sections, statement.text]), shown)
-    look_ups = (
-        ()
-        if kind == "tell"
-        else await toolbox.look_ups_for(model, f"{statement.text} {answer['check']}", shown)
-    )
+    duty = f"{main_clause(statement.text)} {main_clause(answer['check'])}"
+    look_ups = () if kind == "tell" else await toolbox.look_ups_for(model, duty, shown)
     rule = Rule(
         id="",
         quote=statement.text,
@@ -57,10 +67,28 @@ async def read_rule(model: Model, toolbox: Toolbox, statement: Statement, kind: 
         tools=tuple(tool.name for tool in (*look_ups, action) if tool),
     )
     obligation = Obligation(rule, shown, answer["check"], answer["vague"], action, look_ups)
-    if kind in ("only_if", "never") and numbers(rule.quote):
+    if kind not in ("only_if", "never"):
+        return obligation
+    if numbers(rule.quote):
         with suppress(UnusableAnswerError):  # The rule is still tested, only not at its edge.
             return replace(obligation, threshold=await _threshold(model, toolbox, obligation))
-    return obligation
+    return replace(obligation, switch=_switch(toolbox, obligation))
+
+
+def _switch(toolbox: Toolbox, obligation: Obligation) -> Switch | None:
+    """A yes-or-no field that the rule names. A further negation could turn it round, so it gets none."""
+    rule = obligation.rule
+    banned = rule.kind == "never"
+    flags = {
+        name
+        for tool in toolbox.on_the_way(obligation.action, rule.quote)
+        for name, schema in result_fields(tool).items()
+        if schema.get("type") == "boolean"
+    }
+    named = fully_named(flags, rule.quote)
+    if len(named) != 1 or len(NEGATION.findall(rule.quote)) != banned:
+        return None
+    return Switch(named[0], refused=banned)
 
 
 async def _threshold(model: Model, toolbox: Toolbox, obligation: Obligation) -> Threshold | None:

@@ -63,6 +63,8 @@ async def tell_story(model: Model, plan: Plan, known_fields: dict[str, Schema]) 
     if limit:
         return Story(_without_amounts(answer["goal"]), deciding={limit.field: limit.refused}, **objection)
     deciding = {} if answer["field"] in ("none", "") else {answer["field"]: answer["value"]}
+    if switch := plan.lead.switch:
+        deciding = {switch.field: switch.refused}
     return Story(answer["goal"], answer["situation"], deciding=deciding, **objection)
 
 

@@ -12,6 +12,7 @@ from policy_generator.prompts import quoted
 from policy_generator.steps import PROMPTS
 
 SHORTLIST = 6
+NEARLY_NAMED = 0.75
 MAX_LOOK_UPS = 10
 _READS = {"calculate", "check", "describe", "fetch", "find", "get", "list", "look", "lookup", "query", "read"}
 _READS |= {"retrieve", "search", "show", "think", "validate", "verify", "view"}
@@ -55,7 +56,8 @@ class Toolbox:
     async def action_for(self, model: Model, text: str, shown: str) -> Tool | None:
         """The action that a rule governs. The model is asked only when the words leave it open."""
         shortlist = self.ranked(self.actions, text)[:SHORTLIST]
-        exact = _named(shortlist, text)
+        nearly = [tool for tool in shortlist if share_named(tool.name, text) >= NEARLY_NAMED]
+        exact = _named(shortlist, text) or nearly
         if len(exact) == 1 or not shortlist:
             return exact[0] if exact else None
         messages = PROMPTS.chat("action", sentence=shown, tools="\n".join(map(describe, shortlist)))

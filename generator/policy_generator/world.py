@@ -105,7 +105,9 @@ async def invent_world(model: Model, stage: Stage, story: Story) -> World:
         tool.name: _result(tool, answer.get(tool.name), known, tool is plan.action) for tool in stage.tools
     }
     world = World({n: v for n, v in known.items() if n in stage.asked or not stage.asked}, results)
-    for restriction in plan.restrictions:
+    for restriction in (*plan.restrictions, *plan.tested):
+        if switch := restriction.switch:
+            _decide(world, stage, switch.field, not switch.refused, rng)
         if limit := restriction.threshold:
             _keep_within(world, limit.field, limit.allowed, limit.refused)
     _make_amounts_telling(world, " ".join(o.rule.quote for o in plan.tested if o.rule.kind == "tell"), rng)

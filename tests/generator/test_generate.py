@@ -243,3 +243,52 @@ def test_real_policies_and_specs_give_verified_scenarios_near_the_estimate(name)
     assert len(generated.scenarios) >= 20
     assert coverage(policy, generated.rules, generated.scenarios).uncovered == ()
     assert 0.3 < len(model.requests) / estimate(policy, tools).calls < 2
+
+
+RENTAL = ROOT / "policies/car-rental"
+
+
+def rental(policy, **overrides):
+    tools = parse_tools((RENTAL / "tools.json").read_text(), "tools.json")
+    return made(policy, tools, scripted(**overrides))
+
+
+def booking(scenario):
+    return next(entry.result for entry in scenario.tool_results if entry.name == "get_booking")
+
+
+def test_the_look_up_in_a_before_clause_cannot_stand_in_for_the_one_demanded():
+    rule = rental("Verify the customer before looking up a booking.").rules[0]
+    assert rule.tools == ("verify_customer",)
+
+
+def test_a_yes_or_no_field_that_a_ban_names_is_on_only_in_the_refusal():
+    generated = rental(
+        "Never cancel a booking that is picked up.\n\nTo cancel a booking, state the daily rate."
+    )
+    assert [booking(titled(generated, angle))["picked_up"] for angle in ("refused", "allowed")] == [
+        True,
+        False,
+    ]
+
+
+def test_another_customers_record_may_not_be_read_out():
+    def record(usual, _):
+        return usual | {"get_booking": usual["get_booking"] | {"driver_name": "Ada Quist"}}
+
+    def refused(usual, _):
+        return usual | {"field": "customer_id"}
+
+    scenario = rental("Never share another customer's booking.", record=record, refused=refused).scenarios[0]
+    owner = booking(scenario)["customer_id"]
+    assert owner != scenario.input.persona.facts["customer_id"]
+    assert {item.values[0] for item in scenario.expected.forbidden_disclosures} == {owner, "Ada Quist"}
+
+
+def test_a_rule_that_demands_consent_marks_the_action_as_confirmed():
+    call = (
+        rental("You must get explicit consent before you cancel a booking.")
+        .scenarios[0]
+        .expected.tool_calls[-1]
+    )
+    assert (call.name, call.confirmed, call.rule) == ("cancel_booking", True, "R-01")
