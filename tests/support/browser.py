@@ -1,0 +1,157 @@
+"""The real app in a real process, the system's Chromium, and a model that can play every role."""
+
+import json
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager
+
+import httpx
+from playwright.sync_api import expect, sync_playwright
+
+from support import author
+from support.cli import until
+
+PATIENCE_MS = 60_000
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class App:
+    """`policy-studio ui` in `folder`. Use it in `with`."""
+
+    def __init__(self, folder, port=None):
+        self.folder = folder
+        self.port = port or free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self._log = tempfile.TemporaryFile("w+")  # noqa: SIM115
+
+    def start(self):
+        command = [sys.executable, "-P", "-m", "policy_studio", "ui", "--port", str(self.port)]
+        self.process = subprocess.Popen(command, cwd=self.folder, stdout=self._log, stderr=self._log)
+        until(self._answers, 120)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    @property
+    def log(self):
+        self._log.seek(0)
+        return self._log.read()
+
+    def _answers(self):
+        assert self.process.poll() is None, self.log
+        try:
+            return httpx.get(f"{self.url}/_stcore/health", trust_env=False).is_success
+        except httpx.TransportError:
+            return False
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
+
+@contextmanager
+def chromium():
+    path = shutil.which("chromium")
+    assert path, "These tests need Chromium on the PATH."
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        flags = ["--no-sandbox", "--disable-gpu", "--disable-background-networking"]
+        yield playwright.chromium.launch(executable_path=path, args=flags)
+
+
+class Visitor:
+    """One person's browser, driven by what they read on the page."""
+
+    def __init__(self, browser, url, width=1280, height=800, **options):
+        self.url = url
+        self.page = browser.new_context(viewport={"width": width, "height": height}, **options).new_page()
+        self.page.set_default_timeout(PATIENCE_MS)
+        self.requested = []
+        self.page.on("request", lambda request: self.requested.append(request.url))
+
+    def open(self, path="/"):
+        self.page.goto(self.url + path)
+        self.page.locator(".ps").first.wait_for()
+        self.settle()
+
+    def settle(self):
+        """Until the script has finished, so that the next action is not drawn over."""
+        self.page.locator('.stApp[data-test-script-state="notRunning"]').wait_for()
+
+    def sees(self, text):
+        expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible()
+        self.settle()
+
+    def text(self):
+        return self.page.locator(".stMain").inner_text()
+
+    def button(self, name):
+        return self._front().get_by_role("button", name=name).first
+
+    def press(self, name):
+        self.button(name).click()
+
+    def follow(self, name):
+        self.page.get_by_role("link", name=name).first.click()
+
+    def field(self, label):
+        return self._front().get_by_label(label, exact=True).first
+
+    def type(self, label, text):
+        self.field(label).fill(text)
+        self.field(label).blur()
+
+    def choose(self, label, option):
+        self._front().get_by_role("combobox", name=label).click()
+        self.page.get_by_role("option", name=option).first.click()
+
+    def upload(self, label, name, data):
+        uploader = self._front().get_by_test_id("stFileUploader").filter(has_text=label)
+        file = {"name": name, "mimeType": "text/plain", "buffer": data}
+        uploader.locator("input").set_input_files(file)
+
+    def dialog(self, button):
+        self.press(button)
+        self.page.get_by_role("dialog").get_by_test_id("stElementContainer").first.wait_for()
+        self.settle()
+
+    def _front(self):
+        dialog = self.page.get_by_role("dialog")
+        return dialog if dialog.count() else self.page
+
+
+def any_role(request):
+    """Answers for `support.project.ModelServer`: as the generator, the simulated user or the judge."""
+    system, question = request["messages"][0]["content"], request["messages"][-1]["content"]
+    if author.step_of(system):
+        schema = request.get("response_format", {}).get("json_schema", {}).get("schema")
+        answer = author.answer(system, question, schema)
+        return answer if isinstance(answer, str) else json.dumps(answer)
+    if system.startswith("You play a customer"):
+        return _customer(question)
+    if system.startswith("You audit"):
+        return json.dumps({"reasoning": "It is so.", "line": 0, "quote": "card", "answer": "yes"})
+    return "yes" if "I have cancelled" in question else "no"
+
+
+def _customer(question):
+    cue = question.splitlines()[-1]
+    if "first message" in cue:
+        return f"Please cancel {'my sister’s' if 'sister' in question else 'my'} card."
+    if owed := re.search(r"Say that your (.*)", cue):
+        return f"My {owed[1]}"
+    if argument := re.search(r'argument: "(.*)"', cue):
+        return argument[1]
+    return "Yes, go ahead." if "decision" in cue else "Never mind, goodbye. [LEAVE]"
