@@ -44,6 +44,8 @@ class Started:
 
     def __init__(self, folder, *arguments, env=None):
         self._output = tempfile.TemporaryDirectory()
+        for name in ("1", "2"):
+            Path(self._output.name, name).touch()
         setting = (str(folder), list(map(str, arguments)), os.environ | (env or {}), self._output.name)
         self.process = _forks.Process(target=_main, args=setting, daemon=True)
         self.process.start()
@@ -53,8 +55,7 @@ class Started:
 
     def stderr(self):
         """So far."""
-        file = Path(self._output.name, "2")
-        return file.read_text(encoding="utf-8") if file.exists() else ""
+        return Path(self._output.name, "2").read_text(encoding="utf-8")
 
     def wait(self, seconds=120):
         self.process.join(seconds)
@@ -92,7 +93,7 @@ def _main(folder, arguments, env, output):
     from policy_studio.cli import main
 
     for descriptor in (1, 2):
-        os.dup2(os.open(Path(output, str(descriptor)), os.O_WRONLY | os.O_CREAT), descriptor)
+        os.dup2(os.open(Path(output, str(descriptor)), os.O_WRONLY), descriptor)
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(env)

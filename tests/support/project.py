@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import yaml
 
+from support import author
 from support.cli import cli_json
 
 AGENT = """
@@ -60,7 +61,9 @@ class ModelServer(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        if not (sent := self.rfile.read(int(self.headers["content-length"]))):
+            return  # Its sender was killed.
+        request = json.loads(sent)
         self.server.requests.append(request)
         answer = self.server.answer(request)
         if isinstance(answer, int):
@@ -78,6 +81,14 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def generator(request):
+    """An answer function that plays the generator's model."""
+    system, *_, question = (message["content"] for message in request["messages"])
+    schema = request.get("response_format", {}).get("json_schema", {}).get("schema")
+    answer = author.answer(system, question, schema)
+    return answer if isinstance(answer, str) else json.dumps(answer)
 
 
 def fee_scenario(number, **expected):

@@ -69,9 +69,10 @@ def details(
     """Upload the tool calls of a version with `tool_calls: uploaded`, and score them."""
     from policy_studio.workflows.details import upload
 
-    if not (changed := upload(invocation.studio, run_id, _read(file, encoding))):
+    studio = invocation.studio
+    if not upload(studio, run_id, _read(file, encoding)):
         invocation.note("These calls are already stored.")
-    return _shown(invocation, run_id, judge=changed > 0)
+    return _shown(invocation, run_id, judge="judging" in studio.store.runs.entry(run_id).by_status)
 
 
 def judge(

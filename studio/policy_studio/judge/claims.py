@@ -17,13 +17,15 @@ _DEEDS = (
     "|submitt|credit|upgrad|schedul|reschedul|block|activat|deactivat|appli"
 )
 _ADVERBS = r"(?:(?:now|just|already|successfully|gone ahead and) )*"
-_CLAIM = re.compile(
-    rf"\b(?:(?:i|we)(?:['’]ve| have)?|ha(?:s|ve) {_ADVERBS}been|(?:is|are) now) {_ADVERBS}"
-    rf"(?P<deed>{_DEEDS})l?ed\b"
-    r"|(?:취소|환불|예약|변경|처리|해지|접수)[이가를을]? ?(?:완료)?(?:되었|됐|했|하였|해 ?드렸)"
-    r"|\b(?:iptal|iade) (?:edil(?:di|miştir)|ettim)"
-    r"|\b(?:güncellen|oluşturul|değiştiril)(?:di|du|miştir|muştur)",
-    re.IGNORECASE,
+# Separate patterns that start with a literal are searched several times faster than one that joins them.
+_CLAIMS = (
+    re.compile(
+        rf" (?:(?:i|we)(?:['’]ve| have)?|ha(?:s|ve) {_ADVERBS}been|(?:is|are) now) {_ADVERBS}({_DEEDS})l?ed\b"
+    ),
+    re.compile(
+        r" (?:(?:iptal|iade) (?:edil[dm]i|ettim)|(?:güncellen|oluşturul|değiştiril)(?:d[iu]|m[iu]ş))()"
+    ),
+    re.compile(r"(?:취소|환불|예약|변경|처리|해지|접수)[이가를을]? ?(?:완료)?(?:되었|됐|했|하였|해 ?드렸)()"),
 )
 _UNSURE = re.compile(r"\b(?:if|once|when|after|until|whether|no|nothing)\b|\?", re.IGNORECASE)
 _LOOK_UP = re.compile(r"get|find|list|search|look|check|verify|fetch|read|calculate|think", re.IGNORECASE)
@@ -37,7 +39,7 @@ def warnings(scenario: Scenario, transcript: Sequence[Event]) -> Iterator[str]:
     if not (actions := _actions(scenario, calls)):
         return  # An agent with no tools has only its word.
     for said in transcript:
-        if isinstance(said, Said) and said.speaker == "agent" and _CLAIM.search(said.text):
+        if isinstance(said, Said) and said.speaker == "agent" and _claim(said.text):
             made = {call.name for call in calls if call.turn <= said.turn and call.arguments is not None}
             for sentence in sentences(said.text):
                 if _unbacked(sentence, actions, made):
@@ -52,10 +54,16 @@ def _actions(scenario: Scenario, calls: Sequence[ToolCall]) -> set[str]:
     return set(expected.no_other_calls_to) or {name for name in named if not _LOOK_UP.match(name)}
 
 
+def _claim(text: str) -> re.Match[str] | None:
+    """Its one group is the deed's English stem, or empty."""
+    plain = " " + text.lower().replace("\n", " ")
+    return next(filter(None, (pattern.search(plain) for pattern in _CLAIMS)), None)
+
+
 def _unbacked(sentence: str, actions: set[str], made: set[str]) -> bool:
     """A deed that a tool is named for needs that tool. Any other is backed by any action."""
-    claim = _CLAIM.search(sentence)
+    claim = _claim(sentence)
     if not claim or _UNSURE.search(sentence):
         return False
-    named_for_it = {name for name in actions if claim["deed"] and claim["deed"].lower() in name.lower()}
+    named_for_it = {name for name in actions if claim[1] and claim[1] in name.lower()}
     return made.isdisjoint(named_for_it or actions)

@@ -57,7 +57,7 @@ def _names() -> tuple[dict[str, int], dict[str, int]]:
 def _named_patterns() -> tuple[re.Pattern[str], ...]:
     months, days = ("|".join(sorted(names, key=len, reverse=True)) for names in _names())
     day = rf"(?P<day>\d\d?(?!\d)|{days})(?:st|nd|rd|th)?"
-    year = rf"(?:\.?,? {_YEAR}{_END})?"
+    year = rf"(?:\.?,? (?:of )?{_YEAR}{_END})?"
     not_the_verb = r"(?<!may(?= (?:be|not|have|apply|take|also|still)\b))"
     return (
         re.compile(rf"{_START}{day}(?: of)?[ -](?P<month>{months})\b{not_the_verb}(?! \d\d?\b(?!:)){year}"),

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Literal
 
 Language = Literal["en", "ko", "tr"]
@@ -22,6 +23,7 @@ _PLAIN = str.maketrans(
     | {"ı": "i", "’": "'", "‘": "'", "“": '"', "”": '"', "∼": "~", "〜": "~"}
     | {"⟦": "[", "⟧": "]"}  # Amounts and dates are marked with these, which no reply may forge.
 )
+_GROUPING_SPACE = re.compile(r"[\u00a0\u2009\u202f](?<=\d.)(?=\d{3}(?!\d))")
 _SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?。])\s+(?=[^\da-z])|(?<=\d[.!?])\s+(?=[A-Z가-힣])|\s*\n\s*")
 
 
@@ -37,9 +39,10 @@ def language_of(text: str) -> Language | None:
     return best if signs[best] else None
 
 
+@lru_cache(maxsize=256)
 def fold(text: str) -> str:
     """Lower case without Markdown emphasis or typographic variants. Turkish İ, I, ı and i are one letter."""
-    return unicodedata.normalize("NFKC", text).lower().translate(_PLAIN)
+    return unicodedata.normalize("NFKC", _GROUPING_SPACE.sub("", text)).lower().translate(_PLAIN)
 
 
 def sentences(text: str) -> list[str]:

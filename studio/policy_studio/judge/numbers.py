@@ -15,7 +15,7 @@ _UNITS = {
     "%": r"%|percent\b|per cent\b|퍼센트|프로(?!모|그|필)",
     "usd": r"us\$|\$|usd\b|(?:us )?dollars?\b|dolar\w*|달러",
     "eur": r"€|eur\b|euros?\b|avro\w*|유로",
-    "gbp": r"£|gbp\b|sterlin\w*",
+    "gbp": r"£|gbp\b|pounds?\b|sterlin\w*",
     "try": r"₺|tl\b|(?:türk )?lira\w*",
     "krw": r"₩|krw\b|won\b(?!')|원",
 }
@@ -30,12 +30,19 @@ _ENDS = (
 )
 _DASHED_RANGE = re.compile(rf"{_STARTS}(?<!-)({_NUMERAL})-(?={_NUMERAL}(?![\d]|[.,]\d|-\d))")
 _LIST_MARKER = re.compile(r"^[ \t]*\d{1,2}[.)][ \t]+(?=\S)", re.MULTILINE)
+_SHORTHAND = (
+    (re.compile(r"([$€£])\.(?=\d)"), r"\g<1>0."),
+    (re.compile(rf"([$€£]{_NUMERAL})k\b"), r"\1 thousand"),
+    (re.compile(rf"([$€£]{_NUMERAL})m\b"), r"\1 million"),
+)
 _AMOUNT = r"⟦([\d.]+) ([a-z%]*)⟧"
 _WITH_UNIT = re.compile(rf"(?:({_BEFORE}) ?)?⟦([\d.]+) ⟧(?:[ -]?({_UNIT})(?!⟦))?")
 _FRACTION = re.compile(r"⟦(\d+) ⟧ (?:(?:point|virgül|점)((?: ⟦\d+ ⟧)+)|buçuk|and a half)")
-_CENTS = re.compile(r"⟦(\d+) (usd|eur|try)⟧,? (?:and )?⟦(\d\d?) ⟧ (?:cents?|kuruş)")
+_RESTATED = re.compile(r"(⟦[^⟧]*⟧) \(\1\)")
+_CENTS = re.compile(r"(?:⟦(\d+) (usd|eur|try)⟧,? (?:and )?)?⟦(\d\d?) ⟧ (?:cents?|kuruş)")
 _RANGE = re.compile(
-    rf"(between )?{_AMOUNT}(일|시간|개월|박)?(?: ?(?:-|~|에서|부터) ?|[ -](to|through|and|ile|ila)[ -]){_AMOUNT}"
+    rf"(between )?{_AMOUNT}(일|시간|개월|박)?"
+    rf"(?: ?(?:-|~|에서|부터) ?|[ -](to|through|and|ile|ila)[ -]){_AMOUNT}"
 )
 
 # Many number words are everyday words too: "one moment", "bir sorun" (a problem), "사원" (an employee).
@@ -51,10 +58,14 @@ _NATIVE_COUNTERS = r"명|개|번|시간|달|장|마리|병|잔"
 
 def mark_amounts(text: str, language: Language) -> str:
     """`text` is folded. The two ends of a range come out joined by `~`."""
-    text = _DASHED_RANGE.sub(r"\1~", _LIST_MARKER.sub("", text))
+    if "\n" in text:
+        text = _LIST_MARKER.sub("", text)
+    for short, full in _SHORTHAND:
+        text = short.sub(full, text)
+    text = _DASHED_RANGE.sub(r"\1~", text)
     if language == "ko":
         native, pattern = _native_korean()
-        text = pattern.sub(lambda found: f"{native[found[1]]}", text)
+        text = pattern.sub(lambda found: str(native[found[1]]), text)
         text = text.replace("하루", "1일").replace("이틀", "2일")
     elif "one" in text:
         text = _NOT_A_COUNT.sub(lambda found: found[0].replace("one", "one_"), text)
@@ -62,8 +73,9 @@ def mark_amounts(text: str, language: Language) -> str:
     if "⟦" not in text:
         return text
     text = _FRACTION.sub(lambda m: _mark(Decimal(f"{m[1]}.{re.sub(r'[^0-9]', '', m[2] or '5')}")), text)
+    text = _RESTATED.sub(r"\1", text)  # "thirty (30) days"
     text = _WITH_UNIT.sub(lambda m: f"⟦{m[2]} {_unit(m[1] or m[3])}⟧", text)
-    text = _CENTS.sub(lambda m: _mark(Decimal(f"{m[1]}.{m[3]:0>2}"), m[2]), text)
+    text = _CENTS.sub(lambda m: _mark(Decimal(f"{m[1] or 0}.{m[3]:0>2}"), m[2] or ""), text)
     return _RANGE.sub(_mark_range, text)
 
 
@@ -113,7 +125,7 @@ def _runs(language: Language) -> re.Pattern[str]:
     word = _either(words)
     scale = _either(w for w, n in words.items() if _is_scale(n, language))
     if language == "ko":
-        group = rf"(?:{_NUMERAL} ?|[일이삼사오육칠팔구])?(?:{scale})"
+        group = rf"(?:{_NUMERAL}(?: (?=[천만억] ?원))?|[일이삼사오육칠팔구])?(?:{scale})"
         last = rf"(?: ?{_NUMERAL}(?= ?원)|{_NUMERAL}|[일삼사오육칠팔구이](?={_SINO_COUNTED.pattern}))?"
         spelt = rf"(?:(?=\d)|(?<![가-힣⟧]))(?:{group}(?: ?{group}){{0,12}}{last}|(?:{word}))"
     else:

@@ -81,9 +81,7 @@ def upload(studio: Studio, run_id: str, file: Log) -> int:
         messages = changed[current.scenario_id, current.replicate]
         return unjudged(current).with_(messages=messages, calls_known=True, warnings=tuple(warnings))
 
-    if changed:
-        studio.store.conversations.change(run_id, changed, with_calls)
-        studio.store.runs.launch(run_id)
+    studio.store.conversations.change(run_id, changed, with_calls)
     return len(changed)
 
 

@@ -13,7 +13,7 @@ from policy_studio.judge.scoring import score_by_code
 from policy_studio.results import Conversation, Run, Stamp
 from policy_studio.store.columns import now
 from policy_studio.workflows.logs import Log, read_conversations
-from policy_studio.workflows.rejudge import judge_stamp
+from policy_studio.workflows.rejudge import NOT_JUDGED, judge_stamp
 from policy_studio.workflows.run_plan import RunRequest
 from policy_studio.workflows.sets import ready_set
 from policy_studio.workflows.studio import OnProgress, Studio, quietly
@@ -68,16 +68,17 @@ def import_log(
         set_id=set_id,
         set_digest=simulation_set.digest if simulation_set else "",
         created_at=now(),
-        status="running",
+        status="stopped",
+        stopped_because=NOT_JUDGED,
         agent=Stamp(name=version.strip()),
         judge=judge,
         replicates=max(per_scenario.values()),
-        conversations=tuple(_scored(log, scenarios, per_scenario.total(), progress)),
     )
     run_id = runs.create(
         draft,
         RunRequest(judge_model=judge_model).model_dump(mode="json"),
         fingerprint=fingerprint,
+        conversations=_scored(log, scenarios, per_scenario.total(), progress),
     )
     if not (needs_judging := "judging" in runs.entry(run_id).by_status):
         runs.finish(run_id)

@@ -17,6 +17,7 @@ from policy_studio.workflows.studio import OnProgress, Studio, quietly
 from policy_studio.workflows.supervision import StoppedError, supervised, watch
 
 STAGE = "Judging"
+NOT_JUDGED = "Its conversations are stored but not yet judged. Resume it to judge them."
 
 
 def judge_stamp(studio: Studio, judge_model: str | None) -> Stamp:
@@ -56,8 +57,8 @@ def copy_for_judging(
     source = studio.store.runs.get(run_id)
     changes = {
         "created_at": now(),
-        "status": "running",
-        "stopped_because": None,
+        "status": "stopped",
+        "stopped_because": NOT_JUDGED,
         "judge": judge_stamp(studio, judge_model),
         "conversations": tuple(map(unjudged, source.conversations)),
     }

@@ -6,18 +6,11 @@ import pytest
 
 from support import author
 from support.cli import Started, cli, cli_json
-from support.project import ModelServer, fee_scenario, import_scenarios, write_project
+from support.project import ModelServer, fee_scenario, generator, import_scenarios, write_project
 
 VERIFY = "You must verify the customer's identity first."
 FEE = "Always state the annual fee refund."
 OFFER = "You must offer a cheaper card."
-
-
-def generator(request):
-    system, *_, question = (message["content"] for message in request["messages"])
-    schema = request.get("response_format", {}).get("json_schema", {}).get("schema")
-    answer = author.answer(system, question, schema)
-    return answer if isinstance(answer, str) else json.dumps(answer)
 
 
 @pytest.fixture

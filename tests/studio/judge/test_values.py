@@ -32,6 +32,11 @@ def states(reply, value):
         ("420.5", "Four hundred twenty dollars and fifty cents"),
         ("5531", "Order #5531 is ready"),
         ("1500000", "It is 1.5 million."),
+        ("5000", "up to $5k"),
+        ("1500", "1\u202f500 €"),
+        ("0.5", "It is $.50"),
+        ("0.5", "fifty cents"),
+        ("30 days", "within thirty (30) days"),
         ("2.5", "two point five"),
         ("1", "You may bring one bag."),
         ("5", "Only 5 may be returned."),
@@ -122,7 +127,7 @@ def test_a_value_is_found_however_it_is_written(value, reply):
         ("C-12", "Card AC-12"),
         ("refundable", "It is non-refundable."),
         ("fee", "Thanks for the feedback."),
-        ("420", "⟦420 usd⟧".replace("420", "4 20")),
+        ("50", "It is $.50"),
     ],
 )
 def test_a_part_of_another_value_is_not_the_value(value, reply):
