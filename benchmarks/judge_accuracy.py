@@ -111,9 +111,8 @@ async def report(rows):
         if row["met"] != row["label"]:
             print(f"{row['case']}: labelled {row['label']}, judged {row['met']}. {row['reason']}")
     unmet = sum(not row["label"] for row in rows)
-    print(
-        f"\n{len(rows)} items, {unmet} of them unmet; {sum(row['seconds'] for row in rows) / len(rows):.1f} s each"
-    )
+    seconds = sum(row["seconds"] for row in rows) / len(rows)
+    print(f"\n{len(rows)} items, {unmet} of them unmet; {seconds:.1f} s each")
     answers = {
         "judge": [row["met"] for row in rows],
         "always met": [True] * len(rows),

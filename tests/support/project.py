@@ -1,6 +1,7 @@
 """A user's project in a folder, and an OpenAI-style server on loopback whose answers a test writes."""
 
 import json
+import re
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -9,6 +10,7 @@ import yaml
 
 from support import author
 from support.cli import cli_json
+from support.judging import yes
 
 AGENT = """
 def talk(case):
@@ -89,6 +91,35 @@ def generator(request):
     schema = request.get("response_format", {}).get("json_schema", {}).get("schema")
     answer = author.answer(system, question, schema)
     return answer if isinstance(answer, str) else json.dumps(answer)
+
+
+def every_role(request):
+    """An answer function for the card example: a generator, a willing customer and a lenient judge."""
+    system, question = request["messages"][0]["content"], request["messages"][-1]["content"]
+    if author.step_of(system):
+        return generator(request)
+    if system.startswith("You audit"):
+        return yes(json.loads(re.findall(r'"agent": (".*")}', question)[-1]))
+    if system.startswith("Decide whether"):
+        return "yes" if "I have cancelled" in question else "no"
+    if "first message" in question:
+        return "Please cancel " + ("my sister's card." if "sister" in question else "my card.")
+    if fact := re.search(r"Say that your (.*)", question):
+        return f"My {fact[1]}"
+    return "Yes, go ahead." if "your decision" in question else "I see. Goodbye. [LEAVE]"
+
+
+def use_server(folder, server):
+    """Put every role of the folder's studio.yaml on `server`."""
+    config = yaml.safe_load((folder / "studio.yaml").read_text())
+    config["system"]["simulated_user"] = config["system"].get("simulated_user", {}) | server.settings()
+    roles = {"generator": server.settings(), "judge": server.settings()}
+    (folder / "studio.yaml").write_text(yaml.safe_dump(config | roles))
+
+
+def start_example(folder, server):
+    cli_json(folder, "init")
+    use_server(folder, server)
 
 
 def fee_scenario(number, **expected):

@@ -58,7 +58,7 @@ def number(name: str) -> int:
 
 
 def choice(label: str, name: str, options: Mapping[str, str], default: str, **more: Any) -> str:
-    """A select box kept in the URL as `name`. Its options are the one place where Streamlit reads no Markdown."""
+    """A select box kept in the URL as `name`. Streamlit reads no Markdown in its options."""
     current = param(name) if param(name) in options else default
     key = f"{name}={current}"
 

@@ -5,13 +5,11 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from pydantic_core import to_jsonable_python
 from sqlalchemy import inspect, text
 
 from policy_studio.store import schema
@@ -19,8 +17,8 @@ from policy_studio.store.database import StoreError, sqlite_url
 from policy_studio.store.store import Store
 from policy_studio.store.tables import Row
 from support.cli import cli_json
+from support.old_studio import FIXTURES, contents
 
-FIXTURES = Path(__file__).with_name("schemas")
 REVISIONS = [script.revision for script in ScriptDirectory(schema.MIGRATIONS).walk_revisions()]
 NEXT_MIGRATION = """
 import sqlalchemy
@@ -97,25 +95,11 @@ def test_listing_runs_imports_nothing_heavy(tmp_path):
 
 @pytest.mark.parametrize("revision", REVISIONS)
 def test_a_database_of_every_schema_opens_whole(revision, store, tmp_path):
-    """The fixture is a dump of a small studio, and beside it is what that release read from it."""
     with closing(sqlite3.connect(tmp_path / "old.db")) as connection:
         connection.executescript((FIXTURES / f"{revision}.sql").read_text(encoding="utf-8"))
     Store(sqlite_url(tmp_path / "old.db"), tmp_path / "backups").copy_to(store)
-    run = store.runs.get("run-1")
-    draw = store.draws.find("set-1", run.simulated_user)
-    read = {
-        "set": store.sets.get("set-1"),
-        "flags": store.sets.flags("set-1"),
-        "run": run,
-        "attempts": store.conversations.earlier_attempts("run-1", ("S-01", 0)),
-        "draw": draw,
-        "models": store.registry.models(),
-        "versions": store.registry.versions("desk"),
-        "answers": store.answers.spent("run-1"),
-    }
-    assert_holds(
-        to_jsonable_python(read), json.loads((FIXTURES / f"{revision}.json").read_text(encoding="utf-8"))
-    )
+    assert_holds(contents(store), json.loads((FIXTURES / f"{revision}.json").read_text(encoding="utf-8")))
+    assert store.runs.create(store.runs.get("run-2")) == "run-3"
 
 
 def assert_holds(found, expected):
