@@ -4,6 +4,8 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from pydantic import JsonValue
+
 from policy_generator.errors import InputError
 from policy_generator.model import Tool
 from policy_studio.evidence.release import RELEASE_FILE
@@ -42,7 +44,7 @@ def adopt_example(studio: Studio) -> Studio:
     adopted = studio.for_application(example.application)
     if not adopted.versions():
         copy_example(DEFAULT_EXAMPLE, studio.folder / EXAMPLE_PACKAGE, keep_existing=True)
-        versions = {
+        versions: dict[str, dict[str, JsonValue]] = {
             name: {"callable": f"{EXAMPLE_PACKAGE}.{version.callable}"}
             for name, version in example.versions.items()
             if name != DEFAULT
