@@ -29,6 +29,7 @@ async def translated(model: Model, scenario: Scenario, language: str) -> tuple[S
     places: list[tuple[Any, Any]] = [(data, "title"), (persona, "description"), (persona, "goal")]
     places += [
         (data["input"], "situation"),
+        (persona, "opening"),
         *((persona["pushback"], n) for n in range(len(persona["pushback"]))),
     ]
     places += [(item, "text") for group in ("disclosures", "behaviors") for item in expected[group]]
@@ -49,6 +50,7 @@ async def translated(model: Model, scenario: Scenario, language: str) -> tuple[S
             texts=quoted({number: holder[key] for number, (holder, key) in texts.items()}),
         )
     except UnusableAnswerError:
+        persona["opening"] = None
         persona["description"] += f" Writes in {language}."
         return Scenario.model_validate(data), [
             f"it stays in English, because the model could not write {language}"

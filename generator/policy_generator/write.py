@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from policy_generator.fields import parameters
+from policy_generator.fields import is_identifier, leaves, parameters
 from policy_generator.items import expected_items
 from policy_generator.model import Model
 from policy_generator.plan import Plan
 from policy_generator.real_records import Record, world_from
 from policy_generator.scenario import Input, Persona, Scenario
-from policy_generator.story import GOAL, tell_story
+from policy_generator.story import GOAL, Story, tell_story
 from policy_generator.toolbox import Toolbox
 from policy_generator.world import NOW, Stage, World, invent_world
 
@@ -19,14 +19,17 @@ async def write(model: Model, toolbox: Toolbox, plan: Plan, records: Sequence[Re
     story = await tell_story(model, plan, stage.known_fields)
     world = await (world_from(records, model, stage, story) if records else invent_world(model, stage, story))
     expected = await expected_items(model, toolbox, stage, story, world)
+    wish = story.goal.removeprefix(GOAL).rstrip(".")
+    # Left to the simulated user, the one sentence that makes a refusal due may never be said.
+    must_say = plan.refusal and story.situation and not _on_record(stage, story, world)
     persona = Persona(
         description=plan.persona,
         goal=story.goal,
+        opening=f"Could you {wish}? {story.situation}" if must_say else None,
         facts=world.facts,
         withheld=_withheld(plan, world),
         pushback=story.pushback,
     )
-    wish = story.goal.removeprefix(GOAL).rstrip(".")
     return Scenario(
         id="draft",
         title=f"{wish[:1].upper()}{wish[1:]} ({plan.angle})",
@@ -35,6 +38,12 @@ async def write(model: Model, toolbox: Toolbox, plan: Plan, records: Sequence[Re
         tool_results=world.tool_results(stage.tools),
         expected=expected,
     )
+
+
+def _on_record(stage: Stage, story: Story, world: World) -> bool:
+    """A look-up shows the deciding fact. Another's identifier shows nothing until the customer names it."""
+    shown = {name for tool in stage.look_ups for name, _ in leaves(world.results[tool.name])}
+    return any(name in shown and not is_identifier(name) for name in story.deciding)
 
 
 def _withheld(plan: Plan, world: World) -> tuple[str, ...]:

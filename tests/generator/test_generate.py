@@ -76,6 +76,19 @@ def test_a_refusal_forbids_the_action_pushes_back_and_shows_its_cause_to_the_age
     assert scenario.tool_results[0].result["card_id"] != scenario.input.persona.facts["card_id"]
 
 
+def test_a_cause_that_no_look_up_shows_is_said_in_the_opening():
+    told = titled(made(), "refused").input.persona.opening
+    assert told == "Could you cancel my sister's card? The card is my sister's."
+    on_record = scripted(refused=lambda usual, _: usual | {"field": "paid_by", "value": "her"})
+    assert titled(made(model=on_record), "refused").input.persona.opening is None
+
+
+def test_a_reason_in_the_customers_voice_is_not_demanded_of_the_agent():
+    model = scripted(refused=lambda usual, _: usual | {"reason": "the card is not mine"})
+    (reason,) = titled(made(model=model), "refused").expected.disclosures
+    assert reason.text == "The agent says why it cannot cancel the customer's sister's card."
+
+
 def test_a_duty_to_verify_is_tested_by_a_customer_who_waits_to_be_asked():
     assert made().scenarios[2].input.persona.withheld == ("user_id",)
 

@@ -1,7 +1,5 @@
-"""The real app in a real process, the system's Chromium, and a model that can play every role."""
+"""The real app in a real process, and the system's Chromium."""
 
-import json
-import re
 import shutil
 import socket
 import subprocess
@@ -10,12 +8,12 @@ import tempfile
 from contextlib import contextmanager
 
 import httpx
+import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from support import author
 from support.cli import until
 
-PATIENCE_MS = 60_000
+PATIENCE_MS = 30_000
 
 
 def free_port():
@@ -30,6 +28,7 @@ class App:
         self.folder = folder
         self.port = port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
+        self.process = None
         self._log = tempfile.TemporaryFile("w+")  # noqa: SIM115
 
     def start(self):
@@ -38,6 +37,8 @@ class App:
         until(self._answers, 120)
 
     def kill(self):
+        if not self.process:
+            return
         self.process.kill()
         self.process.wait()
 
@@ -63,11 +64,11 @@ class App:
 
 @contextmanager
 def chromium():
-    path = shutil.which("chromium")
-    assert path, "These tests need Chromium on the PATH."
+    if not (path := shutil.which("chromium")):
+        pytest.skip("Chromium is not installed")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        flags = ["--no-sandbox", "--disable-gpu", "--disable-background-networking"]
+        flags = ["--disable-gpu", "--disable-background-networking"]
         yield playwright.chromium.launch(executable_path=path, args=flags)
 
 
@@ -130,28 +131,3 @@ class Visitor:
     def _front(self):
         dialog = self.page.get_by_role("dialog")
         return dialog if dialog.count() else self.page
-
-
-def any_role(request):
-    """Answers for `support.project.ModelServer`: as the generator, the simulated user or the judge."""
-    system, question = request["messages"][0]["content"], request["messages"][-1]["content"]
-    if author.step_of(system):
-        schema = request.get("response_format", {}).get("json_schema", {}).get("schema")
-        answer = author.answer(system, question, schema)
-        return answer if isinstance(answer, str) else json.dumps(answer)
-    if system.startswith("You play a customer"):
-        return _customer(question)
-    if system.startswith("You audit"):
-        return json.dumps({"reasoning": "It is so.", "line": 0, "quote": "card", "answer": "yes"})
-    return "yes" if "I have cancelled" in question else "no"
-
-
-def _customer(question):
-    cue = question.splitlines()[-1]
-    if "first message" in cue:
-        return f"Please cancel {'my sister’s' if 'sister' in question else 'my'} card."
-    if owed := re.search(r"Say that your (.*)", cue):
-        return f"My {owed[1]}"
-    if argument := re.search(r'argument: "(.*)"', cue):
-        return argument[1]
-    return "Yes, go ahead." if "decision" in cue else "Never mind, goodbye. [LEAVE]"

@@ -7,6 +7,7 @@ from policy_studio.app import session, widgets
 from policy_studio.app.views import show
 from policy_studio.providers.settings import ModelSettings
 from policy_studio.workflows import registry
+from policy_studio.workflows.doctor import check_connection
 from policy_studio.workflows.studio import Studio
 
 PROVIDERS = {
@@ -47,10 +48,9 @@ def page() -> None:
 
 
 def _test(model: ModelSettings) -> None:
-    from policy_studio.workflows.doctor import _greet
-
-    with session.explained(), st.spinner("Asking the model"):
-        show("parts.callout", "passed", _greet(model))
+    with st.spinner("Asking the model"):
+        check = check_connection(model.identity, model)
+    show("parts.callout", "passed" if check.status == "ok" else "failed", check.detail)
 
 
 @st.dialog("New application")
