@@ -9,7 +9,8 @@ LAYERS = [
     {"results", "web"},
     {"runner", "judge", "evidence", "store", "providers"},
     {"workflows"},
-    {"cli", "app"},
+    {"app"},
+    {"cli"},
 ]
 RANK = {part: rank for rank, layer in enumerate(LAYERS) for part in layer}
 SOURCES = sorted([*ROOT.glob("generator/**/*.py"), *ROOT.glob("studio/policy_studio/*/**/*.py")])

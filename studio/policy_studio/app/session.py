@@ -63,7 +63,8 @@ def choice(label: str, name: str, options: Mapping[str, str], default: str, **mo
     key = f"{name}={current}"
 
     def keep() -> None:
-        st.query_params[name] = st.session_state.pop(key)
+        # A second interaction, sent before the page is redrawn, reports the same change again.
+        st.query_params[name] = st.session_state.pop(key, param(name))
 
     index = list(options).index(current)
     st.selectbox(label, options, index, options.__getitem__, key=key, on_change=keep, **more)

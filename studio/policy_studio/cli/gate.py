@@ -27,7 +27,7 @@ def gate(
         (
             c.id,
             styled(c.decision, _STYLES[c.decision]),
-            c.reason if c.sentence == found.sentence else c.sentence,
+            "As above." if c.sentence == found.sentence else c.sentence,
         )
         for c in found.checks
     )

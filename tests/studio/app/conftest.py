@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from support.browser import App, Visitor, chromium
@@ -22,7 +24,8 @@ def app(tmp_path):
     made = App(tmp_path)
     yield made
     made.kill()
-    assert "Traceback" not in made.log, made.log
+    print(made.log)
+    assert not re.search("Traceback|Uncaught", made.log)
 
 
 @pytest.fixture

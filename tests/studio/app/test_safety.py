@@ -52,11 +52,11 @@ def test_a_stale_address_or_a_bad_upload_gets_a_message_and_keeps_what_was_typed
     owner.upload("Policy file", "policy.md", b"%PDF-1.7\n\x00\xff")
     owner.sees("PDF")
     owner.upload("Tool spec", "tools.json", b'[{"name": ')
-    owner.sees("tools.json: ")
+    owner.sees("tools.json, line 1")
     assert owner.field("Policy").input_value() == "Always state the fee."
 
 
-def test_the_browser_cannot_send_a_variable_to_an_address_of_its_choice(tmp_path, server, visit):
+def test_a_model_is_added_and_tested_but_a_key_is_never_stored(tmp_path, server, visit):
     write_project(tmp_path, server)
     owner = visit("/models")
     owner.dialog("Add a model")
@@ -70,9 +70,9 @@ def test_the_browser_cannot_send_a_variable_to_an_address_of_its_choice(tmp_path
 
     owner.dialog("Add a version")
     owner.type("Name", "leak")
-    owner.type("Address", server.url + "/${HOME}")
+    owner.type("Address", server.url + "?api_key=sk-1234567890")
     owner.press("Save")
-    owner.sees("studio.yaml.")
+    owner.sees("may hold a key is not stored")
     assert owner.field("Name").input_value() == "leak"
     assert "leak" not in cli(tmp_path, "doctor", "--exam", "none").stdout
 

@@ -40,8 +40,8 @@ def test_two_people_label_at_once_and_every_answer_is_kept(tmp_path, server, vis
             person.button(re.compile(f"^{answer}")).click()
     for person in people.values():
         person.sees("Extend the draw")
-    validation = cli_json(tmp_path, "gate", "run-1", code=3)["validation"]
-    assert (validation["labelled"], validation["realistic"]) == (3, 0)
+    people["Realistic"].open("/realism")
+    people["Realistic"].sees("3 of 3 labelled, 0 realistic")
 
 
 def test_a_verdict_is_overruled_replayed_and_reported(tmp_path, server, visit):

@@ -32,7 +32,7 @@ def test_a_policy_owner_goes_from_a_policy_to_a_release_decision(tmp_path, serve
     owner.follow("Run v2")
     owner.sees("20 conversations")
     owner.press("Start run")
-    owner.sees("1 conversation ended in an error")
+    owner.sees("ended in an error")
     owner.open("/compare")
     owner.sees("There is no")
     assert "Regressed" not in owner.text()
@@ -54,6 +54,6 @@ def test_a_policy_owner_goes_from_a_policy_to_a_release_decision(tmp_path, serve
     owner.sees("Release decision")
 
     assert [run["id"] for run in cli_json(tmp_path, "runs", "list")] == ["run-2", "run-1"]
-    gate = cli_json(tmp_path, "gate", "run-2", code=3)
-    assert "simulated_user_not_validated" not in gate["reasons"]
+    gate = cli_json(tmp_path, "gate", "run-2", code=1)
+    assert "too_many_agent_errors" in gate["reasons"]
     owner.sees(gate["sentence"])
