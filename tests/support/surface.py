@@ -1,4 +1,4 @@
-"""All that a program may depend on, one line each. In tests/, `python -m support.surface` adds what is new."""
+"""What a program may depend on, one line each. In tests/, `python -m support.surface` adds to the list."""
 
 import inspect
 import json
