@@ -1,0 +1,110 @@
+"""Time the studio's pages in Chromium, with 50 sets and 10,000 conversations stored.
+
+    python benchmarks/pages.py [--runs 10]
+
+A page's time runs from a click on its link until its last part shows, as a median of 5 after one visit.
+"""
+
+import argparse
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from policy_studio.workflows import labels
+from policy_studio.workflows.studio import Studio
+from support.browser import App, Visitor, chromium
+from support.cli import Started
+from support.evidence import stored_run, stored_set
+from support.project import ModelServer, fee_scenario, import_scenarios, write_project
+
+SETS, SCENARIOS, CONVERSATIONS = 50, 100, 10_000
+PAGES = {
+    "/": "1–25 of 50",
+    "/set?id=set-50": "Items to check",
+    "/set?id=set-50&tab=policy": "Scenarios test",
+    "/new-run?set=set-50": "Start run",
+    "/run?id=run-2": "By ending",
+    "/conversation?run=run-2&scenario=S-01": "of 2 met",
+    "/compare?baseline=run-1&candidate=run-2": "By rule",
+    "/realism?run=run-2": "Lower bound",
+    "/new-set": "What was read will show",
+    "/models": "Test connection",
+}
+AWAY = "/set?id=none"
+CLICK = """path => {
+    const link = Object.assign(document.createElement("a"), {href: path});
+    document.querySelector(".ps").append(link);
+    link.click();
+}"""
+ON_CUE = """
+import time
+from pathlib import Path
+
+def talk(case):
+    user = case.simulated_user()
+    user.opening()
+    for turn in range(5):
+        while not Path(f"cue-{turn}").exists():
+            time.sleep(0.01)
+        user.reply(f"Answer number {turn}. Which card is it?")
+    time.sleep(3)
+"""
+
+
+def fill(folder, runs):
+    studio = Studio.open(folder)
+    last = [stored_set(studio, SCENARIOS) for _ in range(SETS)][-1]
+    replicates = CONVERSATIONS // runs // SCENARIOS
+    for run in range(runs):
+        stored_run(studio, last, [("P" if (n + run) % 7 else "F") * replicates for n in range(SCENARIOS)])
+    labels.draw(studio, "run-2", 30)
+    studio.store.close()
+
+
+def seconds_until(visitor, text, action):
+    began = time.monotonic()
+    action()
+    visitor.page.wait_for_function(
+        "text => document.querySelector('.stMain').innerText.includes(text)", arg=text, polling=20
+    )
+    return time.monotonic() - began
+
+
+def visit(visitor, path, text):
+    seconds = seconds_until(visitor, text, lambda: visitor.page.evaluate(CLICK, path))
+    visitor.settle()
+    visitor.page.evaluate(CLICK, AWAY)
+    visitor.sees("There is nothing at this address")
+    return seconds
+
+
+def main(runs):
+    with tempfile.TemporaryDirectory() as name, ModelServer(lambda request: "No, the blue one.") as server:
+        folder = Path(name)
+        write_project(folder, server, ON_CUE)
+        (folder / "release.yaml").write_text("rules: [{id: overall, metric: pass_rate, min: 0.7}]")
+        fill(folder, runs)
+        with App(folder) as app, chromium() as browser:
+            visitor = Visitor(browser, app.url)
+            visitor.open(AWAY)
+            for path, text in PAGES.items():
+                first, *later = (visit(visitor, path, text) for _ in range(6))
+                print(f"{path}: {statistics.median(later):.2f} s; the first time {first:.2f} s", flush=True)
+
+            playing = Started(folder, "run", import_scenarios(folder, [fee_scenario(1)]))
+            time.sleep(5)
+            visitor.open(f"/run?id=run-{runs + 1}")
+            visitor.sees("What is the fee?")
+            waits = [seconds_until(visitor, f"number {n}", (folder / f"cue-{n}").touch) for n in range(5)]
+            print(f"A live message: {statistics.median(waits):.2f} s; at most {max(waits):.2f} s")
+            playing.wait()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--runs", type=int, default=10, help="how many runs share the conversations")
+    main(parser.parse_args().runs)
