@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import os
+import signal
 import sys
 import tempfile
 import time
@@ -94,6 +95,7 @@ def _main(folder, arguments, env, output):
 
     for descriptor in (1, 2):
         os.dup2(os.open(Path(output, str(descriptor)), os.O_WRONLY), descriptor)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # As a shell starts a background job.
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(env)

@@ -2,7 +2,6 @@
 
 import inspect
 import os
-import signal
 import sys
 import traceback
 from collections.abc import Callable, Iterable
@@ -15,6 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 import typer
 
 from policy_studio.cli import output
+from policy_studio.workflows.signals import interrupt_when_told_to_stop
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -93,7 +93,7 @@ def add(parent: typer.Typer, name: str, function: Callable[..., Result]) -> None
     """Register `function(invocation, ...)`. Its other parameters are Typer's; its docstring is its help."""
 
     def command(json: bool, config: Path | None, app: str | None, **arguments: Any) -> None:
-        signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+        interrupt_when_told_to_stop()
         with _reserve_stdout() as stdout:
             code = _answer(function, Invocation(json, config, app), arguments, stdout)
         if (threads := sys.modules.get("policy_studio.runner.threads")) and threads.any_abandoned():

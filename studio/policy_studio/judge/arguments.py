@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from decimal import Decimal
+from unicodedata import normalize
 
 from pydantic import JsonValue
 
@@ -41,6 +42,8 @@ def _same(wanted: JsonValue, given: JsonValue) -> bool:
         return all(key in given and _same(value, given[key]) for key, value in wanted.items())
     if isinstance(wanted, list) and isinstance(given, list):
         return len(wanted) == len(given) and all(map(_same, wanted, given))
+    if isinstance(wanted, str) and isinstance(given, str):
+        return normalize("NFC", wanted) == normalize("NFC", given)
     if type(wanted) is type(given):
         return wanted == given
     number = _number(wanted)

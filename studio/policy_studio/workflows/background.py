@@ -1,7 +1,6 @@
 """The process that `launch` starts. Arguments: a job, a set or run, and studio.yaml if there is one."""
 
 import os
-import signal
 import sys
 import traceback
 from collections.abc import Callable
@@ -11,6 +10,7 @@ from policy_generator.errors import InputError
 from policy_studio.workflows.rejudge import judge_stored
 from policy_studio.workflows.runs import resume_run
 from policy_studio.workflows.sets import generate_set
+from policy_studio.workflows.signals import interrupt_when_told_to_stop
 from policy_studio.workflows.studio import Studio
 
 _JOBS: dict[str, Callable[[Studio, str], object]] = {
@@ -21,9 +21,7 @@ _JOBS: dict[str, Callable[[Studio, str], object]] = {
 
 
 def main(job: str, id: str, config: str | None = None) -> None:
-    # The app may have been started with SIGINT ignored, as a shell does for a background job.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    interrupt_when_told_to_stop()
     studio = Studio.open(Path(config) if config else None)
     work = studio.store.sets if job == "generate" else studio.store.runs
     try:

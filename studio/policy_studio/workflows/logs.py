@@ -13,6 +13,7 @@ from policy_generator.documents import DEFAULT_ENCODING, MB, decode
 from policy_generator.errors import InputError, validated
 from policy_generator.frozen import Frozen
 from policy_generator.scenario import Text
+from policy_generator.structured import load
 from policy_studio.results import Conversation, Ending
 from policy_studio.workflows.messages import read_messages
 
@@ -35,6 +36,9 @@ class Log:
             raise InputError(
                 f"{self.name}: larger than the limit of {MAX_LOG_MB} MB. Split it into smaller files."
             )
+        if next(filter(str.strip, self._text_lines()), "").lstrip().startswith("["):
+            yield from self._entries()
+            return
         for number, line in enumerate(self._text_lines(), 1):
             where = f"{self.name}, line {number}"
             if len(line) > MAX_LINE_MB * MB:
@@ -48,6 +52,11 @@ class Log:
                     raise InputError(
                         f"{where}: not JSON ({cause}). Put one JSON object on each line."
                     ) from None
+
+    def _entries(self) -> Iterator[tuple[str, Any]]:
+        """The same lines, saved as one JSON list."""
+        entries = load(decode(self.data, self.name, self.encoding), self.name)
+        return ((f"{self.name}, entry {number}", entry) for number, entry in enumerate(entries, 1))
 
     def _text_lines(self) -> Iterator[str]:
         try:

@@ -32,6 +32,7 @@ def fits(wanted, made, **more):
         (420, 420.0, True),
         (420, "420.00", True),
         ({"a": [1]}, {"a": [1.0], "b": 2}, True),
+        ("\u00c7-1", "C\u0327-1", True),
         (1, True, False),
         (7, "007", False),
         ("1.10", "1.1", False),

@@ -34,7 +34,8 @@ def test_importing_twice_doubles_nothing_however_the_file_was_saved(tmp_path):
     first = imported(tmp_path, [GOOD], "--set", set_id)
     (tmp_path / "again.jsonl").write_bytes(f"\r\n{json.dumps(GOOD)}\r\n\r\n".encode("utf-16"))
     again = cli_json(tmp_path, "runs", "import", "again.jsonl", "--set", set_id, "--encoding", "utf-16")
-    assert again == first
+    (tmp_path / "list.json").write_text(json.dumps([GOOD], indent=2))
+    assert again == first == cli_json(tmp_path, "runs", "import", "list.json", "--set", set_id)
     assert len(cli_json(tmp_path, "runs", "list")) == 1
     assert "--encoding" in cli(tmp_path, "runs", "import", "again.jsonl").stderr
 
