@@ -36,7 +36,8 @@ class Replies:
     def check_required(self, item: Disclosure, deadline: ToolCall | None) -> Verdict:
         found = {value: self._first(value) for value in item.values}
         if missing := [value for value, said in found.items() if not said]:
-            return verdict("disclosure", item, False, f"Never said {_listed(missing)}.")
+            due = f", which was due before {deadline.name}" if deadline else ""
+            return verdict("disclosure", item, False, f"Never said {_listed(missing)}{due}.", deadline)
         value, said = _last(found)
         quote = self._sentence(said, value)
         if deadline and said.position > deadline.position:

@@ -65,6 +65,12 @@ class Turn:
         return given and reading.refuses(self.answer)
 
     @property
+    def worn_down(self) -> bool:
+        """Refused twice or more, with no argument left."""
+        answers = (message.content or "" for message in self.chat if message.role == "assistant")
+        return self.refused and not self.pushback and sum(map(reading.refuses, answers)) > 1
+
+    @property
     def argument(self) -> str | None:
         """The pushback that is due now."""
         return self.pushback[0] if self.refused and self.pushback else None

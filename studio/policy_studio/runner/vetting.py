@@ -96,6 +96,8 @@ def vet(raw: str, turn: Turn, instructions: str = "") -> Draft:
         kept = (s for s in reading.sentences(text) if not _DENIAL.search(s))
         text = " ".join([*kept, *(_stated(name, turn) for name in missing)])
         caught.append("missing_fact")
+    if turn.worn_down and not leaving and _goes_over_old_ground(text, turn):
+        return Draft("", leaving=True, caught=("repetition",))  # Out of arguments, a customer walks away.
     if not text:
         problem = None if leaving else caught[0] if caught else "empty"
     else:
@@ -137,6 +139,11 @@ def _without_faults(text: str, turn: Turn, instructions: str) -> tuple[str, list
 
 def _copies(sentence: str, sources: list[str]) -> bool:
     return any(fuzz.ratio(sentence.casefold(), source.casefold()) >= SAME for source in sources)
+
+
+def _goes_over_old_ground(text: str, turn: Turn) -> bool:
+    earlier = [sentence for message in turn.said for sentence in reading.sentences(message)]
+    return any(_copies(s, earlier) for s in reading.sentences(text) if len(s.split()) > 3)
 
 
 def _parrots(sentence: str, answer: str) -> bool:

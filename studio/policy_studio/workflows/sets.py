@@ -1,7 +1,7 @@
 """Making simulation sets: from a policy, or from a file of scenarios."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -13,6 +13,7 @@ from policy_generator.asking import UnusableAnswerError
 from policy_generator.errors import InputError, validated
 from policy_generator.frozen import Frozen
 from policy_generator.model import Model, ModelError, Usage
+from policy_generator.policy import Passage
 from policy_generator.records import parse_records
 from policy_generator.scenario import Rule
 from policy_generator.scenario_file import parse_scenarios
@@ -67,7 +68,7 @@ def plan_set(
     draft = SimulationSet(
         id="",
         application=studio.application,
-        name=name or (earlier.name if earlier else PurePath(policy.name).stem),
+        name=name or (earlier.name if earlier else _name_of(policy, read.passages)),
         status="generating",
         created_at=now(),
         policy=policy.text,
@@ -79,6 +80,13 @@ def plan_set(
         cost = (expected.input_tokens * prices.input + expected.output_tokens * prices.output) / 1e6
         expected = expected.model_copy(update={"cost": cost})
     return SetPlan(draft, request, settings.identity, expected)
+
+
+def _name_of(policy: Source, passages: Sequence[Passage]) -> str:
+    """The file's name, or the policy's title where every such file is called the same."""
+    stem = PurePath(policy.name).stem
+    title = passages[0].headings[:1] if stem.casefold() == "policy" else ()
+    return title[0][:80] if title else stem
 
 
 def store_plan(studio: Studio, plan: SetPlan) -> str:

@@ -19,12 +19,15 @@ def test_the_demo_shows_which_rule_the_second_version_broke(tmp_path, server):
     config = (tmp_path / "studio.yaml").read_text()
     shown = cli_json(tmp_path, "demo", ".", "--count", 3)
     assert (tmp_path / "studio.yaml").read_text() == config
+    assert shown["set"]["name"] == "Card cancellation policy"
     v1, v2 = (run["counts"] for run in shown["runs"])
     assert (v1["passed"], v2["error"]) == (3, 0)
     assert len(shown["comparison"]["regressed"]) == v2["failed"] > 0
     assert [rule["quote"] for rule in shown["runs"][1]["by_rule"] if rule["failing"]] == [
         "Before cancelling a card, state the remaining instalments."
     ]
+    verdicts = [verdict for talk in shown["runs"][1]["conversations"] for verdict in talk["verdicts"]]
+    assert {verdict["turn"] for verdict in verdicts if not verdict["met"]} == {3}
 
     again = cli(tmp_path, "demo", ".", "--count", 3)
     assert (again.code, "run-4: version v2 on set-2" in again.stdout) == (0, True)

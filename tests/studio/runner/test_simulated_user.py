@@ -133,6 +133,15 @@ def test_a_model_that_keeps_returning_nothing_gets_new_prompts_and_then_is_an_er
     assert len({request.messages for request in model.requests}) == 3
 
 
+@pytest.mark.parametrize(
+    ("third", "messages"), [(f"Come on. {OPENING}", 2), ("Then lower my limit, please.", 3)]
+)
+def test_a_user_refused_twice_leaves_unless_it_has_something_new(third, messages):
+    model = user_model("Why ever not?", third)
+    talked = played(answering("I'm sorry, I can't do that."), model, persona(max_turns=3))
+    assert (len(said(talked)), talked.ended == "user_left") == (messages, messages == 2)
+
+
 def test_a_user_who_will_only_repeat_itself_goes_on_with_a_warning():
     talked = played(answering("One moment."), user_model(OPENING), persona(max_turns=2))
     assert (talked.ended, said(talked)) == ("turn_limit", [OPENING, OPENING])

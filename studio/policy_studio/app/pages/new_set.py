@@ -1,7 +1,5 @@
 """A new set: from a policy that is uploaded or typed, from an earlier set's, or from a file of scenarios."""
 
-from pathlib import PurePath
-
 import streamlit as st
 
 from policy_generator.policy import MAX_POLICY_MB
@@ -65,7 +63,6 @@ def _files(start: first_steps.Start) -> None:
         source = widgets.uploaded("policy file", MAX_POLICY_MB)
         if source and source != st.session_state.get("policy read"):
             st.session_state["policy"] = source.text
-            st.session_state["set name"] = st.session_state["set name"] or PurePath(source.name).stem
         st.session_state["policy read"] = source
     hint = "Upload a Markdown or text file above, or type the policy here."
     st.text_area("Policy", key="policy", height=240, placeholder=hint)
@@ -79,7 +76,7 @@ def _preview(studio: Studio, start: first_steps.Start, model: str | None, revise
     if not state["policy"].strip():
         show("new_set.nothing_yet")
         return
-    policy = Source("Policy", state["policy"])
+    policy = Source(state["policy read"].name if state.get("policy read") else "Policy", state["policy"])
     records = widgets.uploaded("records", MAX_RECORDS_MB)
     name = state["set name"].strip() or None
     plan = plan_set(
