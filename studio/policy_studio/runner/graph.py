@@ -17,14 +17,15 @@ DRAFTS = 3
 
 class State(TypedDict):
     moves: Moves
-    overlap: bool
-    raw: str
     drafts: tuple[Draft, ...]
 
 
-async def check_goal(state: State) -> Command[Literal["draft", "vet", "__end__"]]:
+Next = Command[Literal["draft", "__end__"]]
+
+
+async def check_goal(state: State) -> Next:
     moves = state["moves"]
-    if not state["overlap"]:
+    if not moves.settings.overlap:
         return Command(goto="__end__" if await moves.goal_reached() else "draft")
     # Both are awaited, so that an unused draft is still counted as spent.
     reached, raw = await asyncio.gather(moves.goal_reached(), moves.write(()), return_exceptions=True)
@@ -34,33 +35,34 @@ async def check_goal(state: State) -> Command[Literal["draft", "vet", "__end__"]
         return Command(goto="__end__")
     if isinstance(raw, BaseException):
         raise raw
-    return Command(goto="vet", update={"raw": raw})
+    return _vet(state, raw)
 
 
-async def draft(state: State) -> Command[Literal["vet"]]:
-    return Command(goto="vet", update={"raw": await state["moves"].write(state["drafts"])})
+async def draft(state: State) -> Next:
+    return _vet(state, await state["moves"].write(state["drafts"]))
 
 
-async def vet(state: State) -> Command[Literal["draft", "__end__"]]:
-    drafts = (*state["drafts"], state["moves"].vet(state["raw"]))
+def _vet(state: State, raw: str) -> Next:
+    """Not a node of its own: a step of the graph costs more CPU time than vetting does."""
+    drafts = (*state["drafts"], state["moves"].vet(raw))
     again = drafts[-1].problem and len(drafts) < DRAFTS
     return Command(goto="draft" if again else "__end__", update={"drafts": drafts})
 
 
 @cache
-def _graph() -> Pregel[State, None, State, State]:
+def _graph(first: str) -> Pregel[State, None, State, State]:
     graph = StateGraph(State)
-    for node in (check_goal, draft, vet):
+    for node in (check_goal, draft):
         graph.add_node(node)
-    graph.add_edge(START, "check_goal")
+    graph.add_edge(START, first)
     return graph.compile(checkpointer=False)
 
 
-async def take_turn(moves: Moves, overlap: bool) -> tuple[Draft, ...]:
+async def take_turn(moves: Moves) -> tuple[Draft, ...]:
     """The drafts in the order written, or none if the goal is reached."""
     # With LANGSMITH_TRACING set for the agent's sake, the persona would be uploaded too.
     with tracing_context(enabled=False):
-        start = State(moves=moves, overlap=overlap, raw="", drafts=())
-        final = await _graph().ainvoke(start, {"recursion_limit": 2 * DRAFTS + 2})
+        graph = _graph("check_goal" if moves.turn.chat else "draft")
+        final = await graph.ainvoke(State(moves=moves, drafts=()), {"recursion_limit": DRAFTS + 2})
     drafts: tuple[Draft, ...] = final["drafts"]
     return drafts

@@ -68,7 +68,7 @@ class Actor:
             if await moves.goal_reached():
                 return None, "goal_reached"
             return None, "user_left" if left else "turn_limit"
-        drafts = await take_turn(moves, self._settings.overlap)
+        drafts = await take_turn(moves)
         if not drafts:
             return None, "goal_reached"
         chosen = self._choose(drafts, turn)
