@@ -81,5 +81,5 @@ def _root(
 
 def main() -> None:
     # Each full collection walks all of LangGraph and SQLAlchemy, and stalls every conversation.
-    gc.set_threshold(50_000, 20, 100)
+    gc.set_threshold(200_000, 20, 100)
     app(prog_name="policy-studio")

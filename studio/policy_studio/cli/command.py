@@ -1,5 +1,6 @@
 """What every command shares: its options, its one answer on stdout, and its exit code."""
 
+import gc
 import inspect
 import os
 import sys
@@ -96,7 +97,9 @@ def add(parent: typer.Typer, name: str, function: Callable[..., Result]) -> None
         interrupt_when_told_to_stop()
         with _reserve_stdout() as stdout:
             code = _answer(function, Invocation(json, config, app), arguments, stdout)
-        if (threads := sys.modules.get("policy_studio.runner.threads")) and threads.any_abandoned():
+        if not (threads := sys.modules.get("policy_studio.runner.threads")):
+            gc.freeze()  # Spares the last collection, which only the user's own code could need.
+        elif threads.any_abandoned():
             sys.stderr.flush()
             os._exit(code)  # Python would wait for ever for a hung agent's thread pool.
         raise typer.Exit(code)

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache, cached_property
 from math import comb
 from statistics import fmean
 
@@ -25,10 +26,13 @@ class Tally:
     passed: int
     scored: int
 
-    @property
+    @cached_property
     def mean(self) -> Fraction:
         return Fraction(self.passed, self.scored)
 
+
+_tally = cache(Tally)
+"""A large run has few different tallies."""
 
 Outcomes = Mapping[str, Tally]
 """By scenario id."""
@@ -94,4 +98,4 @@ def _tallied(answers: Iterable[tuple[str, bool]]) -> Outcomes:
     by_scenario = defaultdict(list)
     for scenario, passed in answers:
         by_scenario[scenario].append(passed)
-    return {scenario: Tally(sum(passes), len(passes)) for scenario, passes in by_scenario.items()}
+    return {scenario: _tally(sum(passes), len(passes)) for scenario, passes in by_scenario.items()}
