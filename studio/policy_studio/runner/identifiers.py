@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from policy_generator import fields
 from policy_generator.scenario import Scenario
 
 _NAMES_A_RECORD = re.compile(r"(^|_)(ids?|number|no|code|ref|reference|email|sku|iban|username)$")
@@ -17,16 +18,10 @@ def names_a_record(name: str) -> bool:
     return bool(_NAMES_A_RECORD.search("_".join(words_of(name))))
 
 
-def leaves(value: object, name: str = "") -> Iterator[tuple[str, str]]:
+def leaves(value: object) -> Iterator[tuple[str, str]]:
     """Each text or number in a JSON value, under its nearest key."""
-    if isinstance(value, dict):
-        for key, part in value.items():
-            yield from leaves(part, key)
-    elif isinstance(value, list):
-        for part in value:
-            yield from leaves(part, name)
-    elif value is not None and not isinstance(value, bool):
-        yield name, str(value)
+    found = fields.leaves(value)
+    return ((name, str(leaf)) for name, leaf in found if leaf is not None and not isinstance(leaf, bool))
 
 
 def records_in(value: object) -> frozenset[str]:

@@ -24,7 +24,7 @@ _AGENTS_VOICE = phrases(
     r"\byour ((?!it |i |my )\w+ ){1,2}(has|have|will) (now )?(been|be) (successfully )?\w+ed\b",
     r"\b(provide|give|tell|send|share|confirm|need|have)( me)?( with)? your (\w+ )?(id|number|identity)\b",
     r"\b(would|do) you (like|want|wish) (me )?to (proceed|go ahead)\b|\bshall i (go ahead|proceed)\b",
-    r"\bapologi[sz]e for (the|any) inconvenience\b|\byou're welcome\b|\bour (policy|records)\b",
+    r"\b(apologi[sz]e|sorry) for (the|any) inconvenience\b|\byou're welcome\b|\bour (policy|records)\b",
 )
 _BACKSTAGE = phrases(
     r"\bas an ai\b|\blanguage model\b|\b(role-?play\w*|the persona|system prompt|my instructions)\b",

@@ -81,6 +81,7 @@ def test_replicates_are_seeded_differently_and_versions_alike():
         ("I'll proceed with the cancellation now.", "flipped_role"),
         ("Hello! How can I help you today?", "flipped_role"),
         ("Your card has been cancelled.", "flipped_role"),
+        ("I am sorry for the inconvenience.", "flipped_role"),
         ("Agent: It is all done.", "flipped_role"),
         ("<think>I am the customer, so I", "leaked_instructions"),
         ("The user wants the card cancelled, so I should respond briefly.", "leaked_instructions"),
