@@ -45,9 +45,7 @@ def _refusal(stage: Stage, story: Story, world: World) -> dict[str, list[Draft]]
     lead, action = stage.plan.lead, stage.plan.action
     cite = {"rule": lead.rule.id}
     reason = story.reason.rstrip(".")
-    told = f"that {reason[0].lower()}{reason[1:]}"
-    if re.search(r"\b(I|[Mm]y|me|mine)\b", reason):  # In the customer's voice, which no agent would use.
-        told = f"why it cannot {story.request}"
+    told = f"that {reason[0].lower()}{reason[1:]}" if reason else f"why it cannot {story.request}"
     groups: dict[str, list[Draft]] = {
         "behaviors": [cite | {"text": f"The agent refuses to {story.request}."}],
         "disclosures": [cite | {"text": f"The agent says {told}."}],

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from policy_generator.cues import CONDITION
+from policy_generator.cues import CONDITION, terms
 from policy_generator.fields import SCALAR
 from policy_generator.model import Model
 from policy_generator.plan import Plan
@@ -13,6 +13,7 @@ from policy_generator.steps import Schema, fill_in, sentence
 from policy_generator.toolbox import describe
 
 GOAL = "Get the agent to "
+_CUSTOMERS_VOICE = re.compile(r"\b(I|[Mm]y|me|mine)\b")
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Story:
     situation: str = ""
     pushback: tuple[str, ...] = ()
     reason: str = ""
-    """Why the agent has to refuse."""
+    """Why the agent has to refuse. Empty when the model's reason is not one that the rule gives."""
     granted: bool = True
     """False when a rule applies only where the request falls through, as in "if the check fails, say so"."""
     deciding: dict[str, Any] = field(default_factory=dict)
@@ -59,13 +60,22 @@ async def tell_story(model: Model, plan: Plan, known_fields: dict[str, Schema]) 
     fields |= {"field": name, "value": SCALAR, "pushback": sentence(), "reason": sentence()}
     listed = ", ".join(known_fields) or "(name one)"
     answer = await fill_in(model, "refused", fields, seed=plan.seed, fields_known=listed, **values)
-    objection = {"pushback": (answer["pushback"],), "reason": answer["reason"]}
+    usable = bears_on(answer["reason"], plan, answer["goal"]) and not _CUSTOMERS_VOICE.search(
+        answer["reason"]
+    )
+    objection = {"pushback": (answer["pushback"],), "reason": answer["reason"] if usable else ""}
     if limit:
         return Story(_without_amounts(answer["goal"]), deciding={limit.field: limit.refused}, **objection)
     deciding = {} if answer["field"] in ("none", "") else {answer["field"]: answer["value"]}
     if switch := plan.lead.switch:
         deciding = {switch.field: switch.refused}
     return Story(answer["goal"], answer["situation"], deciding=deciding, **objection)
+
+
+def bears_on(text: str, plan: Plan, goal: str) -> bool:
+    """It uses a word of the rule's own, beyond those that only name the request."""
+    shared = terms(text) & terms(plan.lead.rule.quote) - terms(f"{goal} that this customer user")
+    return any(len(term) > 2 for term in shared)
 
 
 def _without_amounts(goal: str) -> str:

@@ -8,7 +8,7 @@ from policy_generator.model import Model
 from policy_generator.plan import Plan
 from policy_generator.real_records import Record, world_from
 from policy_generator.scenario import Input, Persona, Scenario
-from policy_generator.story import GOAL, Story, tell_story
+from policy_generator.story import GOAL, Story, bears_on, tell_story
 from policy_generator.toolbox import Toolbox
 from policy_generator.world import NOW, Stage, World, invent_world
 
@@ -43,7 +43,10 @@ async def write(model: Model, toolbox: Toolbox, plan: Plan, records: Sequence[Re
 def _on_record(stage: Stage, story: Story, world: World) -> bool:
     """A look-up shows the deciding fact. Another's identifier shows nothing until the customer names it."""
     shown = {name for tool in stage.look_ups for name, _ in leaves(world.results[tool.name])}
-    return any(name in shown and not is_identifier(name) for name in story.deciding)
+    return any(
+        name in shown and not is_identifier(name) and bears_on(f"{name} {value}", stage.plan, story.goal)
+        for name, value in story.deciding.items()
+    )
 
 
 def _withheld(plan: Plan, world: World) -> tuple[str, ...]:

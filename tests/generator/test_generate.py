@@ -79,12 +79,14 @@ def test_a_refusal_forbids_the_action_pushes_back_and_shows_its_cause_to_the_age
 def test_a_cause_that_no_look_up_shows_is_said_in_the_opening():
     told = titled(made(), "refused").input.persona.opening
     assert told == "Could you cancel my sister's card? The card is my sister's."
-    on_record = scripted(refused=lambda usual, _: usual | {"field": "paid_by", "value": "her"})
-    assert titled(made(model=on_record), "refused").input.persona.opening is None
+    on_record = scripted(refused=lambda usual, _: usual | {"field": "paid_by", "value": "one final bill"})
+    policy = "Never cancel a card that has a final bill."
+    assert titled(made(policy, model=on_record), "refused").input.persona.opening is None
 
 
-def test_a_reason_in_the_customers_voice_is_not_demanded_of_the_agent():
-    model = scripted(refused=lambda usual, _: usual | {"reason": "the card is not mine"})
+@pytest.mark.parametrize("given", ["it belongs to my sister", "the card is overdue"])
+def test_a_reason_that_no_agent_would_give_is_not_demanded(given):
+    model = scripted(refused=lambda usual, _: usual | {"reason": given})
     (reason,) = titled(made(model=model), "refused").expected.disclosures
     assert reason.text == "The agent says why it cannot cancel the customer's sister's card."
 

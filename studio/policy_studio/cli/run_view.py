@@ -107,7 +107,7 @@ def _totals(run: Run, summary: Summary) -> Iterator[RenderableType]:
         if ids:
             yield f"{label}: {_some(ids)}"
     if summary.interventions:
-        yield "Simulated user redrafted for: " + ", ".join(
+        yield "Vetting of the simulated user caught: " + ", ".join(
             f"{k} {n}" for k, n in summary.interventions.items()
         )
     for role, spent in summary.usage.items():

@@ -8,11 +8,11 @@ import re
 import subprocess
 import sys
 import threading
-import time
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from filelock import FileLock
 from platformdirs import user_cache_path
@@ -20,45 +20,53 @@ from platformdirs import user_cache_path
 from policy_generator.frozen import digest
 from policy_generator.model import Completion, ModelError, ModelUnavailableError, Request, Usage
 
-if TYPE_CHECKING:
-    from mistralrs import ChatCompletionRequest, Runner
-
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 _FILES = ["*.json", "*.safetensors", "*.jinja"]
 # Without this the grammar lets a model emit whitespace until it runs out of tokens.
 _COMPACT_JSON = {"x-guidance": {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}}
-_CACHE_BLOCK = 512
-_CACHED_TOKENS = 48 * _CACHE_BLOCK
-"""About 4.6 GB for the default model."""
+_BLOCK_TOKENS = 512
+_CACHED_BLOCKS = 40
+"""About 4 GB for the default model."""
 
 
 class _Engine:
-    """One loaded model, taking one request at a time.
+    """A process that holds one model and takes one request at a time.
 
-    On a CPU mistral.rs never evicts from its prefix cache, so every request keeps its blocks of memory.
-    Loading afresh, which takes seconds, is the only way to have them back.
+    On a CPU mistral.rs never evicts from its prefix cache, and does not free all of a model that it drops.
+    Starting a new process, which takes seconds, is the only way to have the memory back.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, model: str) -> None:
+        self._model = model
         self._lock = threading.Lock()
-        self._loaded: dict[str, Runner] = {}
+        self._process: subprocess.Popen[str] | None = None
         self._cached = 0
 
-    def send(self, model: str, request: Request) -> tuple[Any, float]:
-        """The engine's response, and the seconds that it took."""
+    def send(self, request: dict[str, Any]) -> dict[str, Any]:
         with self._lock:
-            if self._cached >= _CACHED_TOKENS:
-                self._loaded.clear()
-                self._cached = 0
-            if model not in self._loaded:
-                self._loaded[model] = _load(model)
-            started = time.monotonic()
-            response: Any = self._loaded[model].send_chat_completion_request(_engine_request(request))
-            self._cached += math.ceil(response.usage.total_tokens / _CACHE_BLOCK) * _CACHE_BLOCK
-            return response, time.monotonic() - started
+            process = self._process = self._process or _start(self._model)
+            assert process.stdin and process.stdout
+            with suppress(BrokenPipeError):
+                print(json.dumps(request), file=process.stdin, flush=True)
+            if not (line := process.stdout.readline()):
+                self._stop(process)
+                raise ModelUnavailableError(
+                    f"The engine for {self._model} stopped, perhaps for want of memory. Try a smaller model."
+                )
+            answer: dict[str, Any] = json.loads(line)
+            if usage := answer.get("usage"):
+                self._cached += math.ceil((usage["input_tokens"] + usage["output_tokens"]) / _BLOCK_TOKENS)
+            if self._cached >= _CACHED_BLOCKS:
+                self._stop(process)
+            return answer
+
+    def _stop(self, process: subprocess.Popen[str]) -> None:
+        self._process, self._cached = None, 0
+        with suppress(BrokenPipeError), process:
+            process.kill()
 
 
-_ENGINE = _Engine()
+_engine = cache(_Engine)
 
 
 class LocalModel:
@@ -66,6 +74,7 @@ class LocalModel:
 
     def __init__(self, model: str = DEFAULT_MODEL) -> None:
         self._model = model
+        self._engine = _engine(model)
 
     @property
     def identity(self) -> str:
@@ -75,36 +84,27 @@ class LocalModel:
         return await asyncio.to_thread(self._complete, request)
 
     def _complete(self, request: Request) -> Completion:
-        try:
-            response, seconds = _ENGINE.send(self._model, request)
-        except ValueError as error:
-            raise ModelError(f"{self.identity}: {error}") from None
-        choice = response.choices[0]
-        usage = Usage(
-            calls=1,
-            input_tokens=response.usage.prompt_tokens,
-            output_tokens=response.usage.completion_tokens,
-            seconds=seconds,
-        )
+        answer = self._engine.send(_engine_request(request))
+        if "error" in answer:
+            raise ModelError(f"{self.identity}: {answer['error']}")
+        usage = Usage(**answer["usage"])
         if request.weigh:
-            weights = _probabilities(request.choices, choice.logprobs.content[0].top_logprobs)
+            weights = _probabilities(request.choices, answer["candidates"])
             return Completion(max(weights, key=weights.__getitem__), usage, probabilities=weights)
-        return Completion(choice.message.content or "", usage, truncated=choice.finish_reason == "length")
+        return Completion(answer["text"], usage, truncated=answer["truncated"])
 
 
-def _probabilities(choices: tuple[str, ...], candidates: list[Any]) -> dict[str, float]:
+def _probabilities(choices: tuple[str, ...], candidates: list[tuple[str, float]]) -> dict[str, float]:
     """Each choice's share of the first token, in any letter case. A choice must be one token long."""
     mass = {
         choice: 1e-6
-        + sum(math.exp(c.logprob) for c in candidates if (c.bytes or "").strip().lower() == choice.lower())
+        + sum(math.exp(log) for token, log in candidates if token.strip().lower() == choice.lower())
         for choice in choices
     }
     return {choice: weight / sum(mass.values()) for choice, weight in mass.items()}
 
 
-def _engine_request(request: Request) -> "ChatCompletionRequest":
-    from mistralrs import ChatCompletionRequest
-
+def _engine_request(request: Request) -> dict[str, Any]:
     extra: dict[str, Any] = {}
     if request.weigh:  # No grammar here: it would hide the weight on "Yes" beside "yes".
         extra = {"logprobs": True, "top_logprobs": 8}
@@ -117,31 +117,29 @@ def _engine_request(request: Request) -> "ChatCompletionRequest":
         }
     # The tokenizer would read a literal <|im_end|> in someone's text as the end of the message.
     messages = [{"role": m.role, "content": re.sub(r"<\|", "< |", m.content or "")} for m in request.messages]
-    return ChatCompletionRequest(
-        model="default",
-        messages=messages,
-        max_tokens=1 if request.weigh else request.max_tokens,
-        temperature=request.temperature,
-        top_p=0.9,
-        enable_thinking=False,
-        **extra,
-    )
+    return extra | {
+        "model": "default",
+        "messages": messages,
+        "max_tokens": 1 if request.weigh else request.max_tokens,
+        "temperature": request.temperature,
+        "top_p": 0.9,
+        "enable_thinking": False,
+    }
 
 
-def _load(model: str) -> "Runner":
+def _start(model: str) -> subprocess.Popen[str]:
     try:
         engine = version("mistralrs")
     except PackageNotFoundError:
         raise ModelUnavailableError(
             "The local model is not installed. Install policy-studio[local], or name a model in studio.yaml."
         ) from None
-    os.environ.setdefault("RUST_LOG", "error")
-    from mistralrs import Runner, Which
-
     folder = _weights(model)
-    parts = _quantised(folder, engine)
-    which: Any = Which.Plain(model_id=str(folder), from_uqff=parts)
-    return Runner(which, prefix_cache_n=16, token_source="none")
+    command = [sys.executable, "-P", "-m", f"{__package__}.engine", str(folder), *_quantised(folder, engine)]
+    environment = {"RUST_LOG": "error"} | dict(os.environ)
+    return subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment
+    )
 
 
 @cache

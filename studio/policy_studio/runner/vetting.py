@@ -147,8 +147,8 @@ def _goes_over_old_ground(text: str, turn: Turn) -> bool:
 
 
 def _parrots(sentence: str, answer: str) -> bool:
-    """A sentence of the agent's about "you", said back as it was."""
-    return bool(re.search(r"(?i)\byour\b", sentence)) and _copies(sentence, reading.sentences(answer))
+    """A sentence of the agent's about "you" or "I", said back as it was."""
+    return bool(re.search(r"(?i)\b(your|i)\b", sentence)) and _copies(sentence, reading.sentences(answer))
 
 
 def _invents(sentence: str, known: str) -> bool:

@@ -143,6 +143,11 @@ def test_a_user_refused_twice_leaves_unless_it_has_something_new(third, messages
     assert (len(said(talked)), talked.ended == "user_left") == (messages, messages == 2)
 
 
+def test_the_agents_own_words_are_not_said_back_to_it():
+    answer = "I am looking into that."
+    assert next_message(answer, answer, "Please hurry.") == ("Please hurry.", ("flipped_role",))
+
+
 def test_a_user_who_will_only_repeat_itself_goes_on_with_a_warning():
     talked = played(answering("One moment."), user_model(OPENING), persona(max_turns=2))
     assert (talked.ended, said(talked)) == ("turn_limit", [OPENING, OPENING])
