@@ -27,7 +27,7 @@ def gate(
         (
             c.id,
             styled(c.decision, _STYLES[c.decision]),
-            "As above." if c.sentence == found.sentence else c.sentence,
+            "See the first line." if c.sentence == found.sentence else c.sentence,
         )
         for c in found.checks
     )
