@@ -33,6 +33,7 @@ class Story:
         """As an observer would say it: "cancel the customer's card"."""
         text = self.goal.removeprefix(GOAL).rstrip(".")
         for mine, theirs in {
+            r"my(?= \w+'s)": "the",
             "my": "the customer's",
             "me": "the customer",
             "I am": "they are",

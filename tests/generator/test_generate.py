@@ -88,7 +88,7 @@ def test_a_cause_that_no_look_up_shows_is_said_in_the_opening():
 def test_a_reason_that_no_agent_would_give_is_not_demanded(given):
     model = scripted(refused=lambda usual, _: usual | {"reason": given})
     (reason,) = titled(made(model=model), "refused").expected.disclosures
-    assert reason.text == "The agent says why it cannot cancel the customer's sister's card."
+    assert reason.text == "The agent says why it cannot cancel the sister's card."
 
 
 def test_a_duty_to_verify_is_tested_by_a_customer_who_waits_to_be_asked():
