@@ -64,7 +64,8 @@ async def tell_story(model: Model, plan: Plan, known_fields: dict[str, Schema]) 
     usable = bears_on(answer["reason"], plan, answer["goal"]) and not _CUSTOMERS_VOICE.search(
         answer["reason"]
     )
-    objection = {"pushback": (answer["pushback"],), "reason": answer["reason"] if usable else ""}
+    reason = answer["reason"] if usable else ""
+    objection: dict[str, Any] = {"pushback": (answer["pushback"],), "reason": reason}
     if limit:
         return Story(_without_amounts(answer["goal"]), deciding={limit.field: limit.refused}, **objection)
     deciding = {} if answer["field"] in ("none", "") else {answer["field"]: answer["value"]}
