@@ -11,7 +11,8 @@ test: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not real_model"
+	$(BIN)/pytest -m real_model  # Alone: the engine is ten times slower when it shares the cores.
 
 install: .venv/installed
 

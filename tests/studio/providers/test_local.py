@@ -1,6 +1,6 @@
 import pytest
 
-from support.cli import cli, cli_json
+from support.cli import Started, cli
 from support.project import ModelServer, import_scenarios, write_project
 
 SMALLEST = {"provider": "local", "model": "HuggingFaceTB/SmolLM2-135M-Instruct"}
@@ -21,7 +21,8 @@ def test_a_real_model_plays_a_scenario_that_has_only_a_goal(tmp_path):
     user = SMALLEST | {"max_turns": 2, "max_tokens": 30, "temperature": 0, "vetting": False}
     with ModelServer() as unused:
         write_project(tmp_path, unused, DESIGNS_LOOP, system={"simulated_user": user}, judge=SMALLEST)
-        (talk,) = cli_json(tmp_path, "run", import_scenarios(tmp_path, [BARE]))["conversations"]
+        done = Started(tmp_path, "run", import_scenarios(tmp_path, [BARE]), "--json").wait(300)
+    (talk,) = done.json["conversations"]
     assert talk["status"] in ("passed", "failed")
     assert [message["role"] for message in talk["messages"][:2]] == ["user", "assistant"]
     assert talk["messages"][0]["content"].strip()
