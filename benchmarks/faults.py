@@ -1,8 +1,8 @@
 """Does a generated set catch eight faults seeded into the car rental agent?
 
-    cp -r policies/car-rental /tmp/rental && cd /tmp/rental
+    cp -r policies/car-rental ../rental && cd /tmp/rental
     policy-studio sets create policy.md --tools tools.json
-    python CHECKOUT/benchmarks/faults.py /tmp/rental set-1
+    python CHECKOUT/benchmarks/faults.py . set-1
 
 The reference plays the whole set. Each faulty agent plays the scenarios that cite its rule and that the
 reference passed. A fault is caught when it fails an item of that rule. Run the script again to resume: it
