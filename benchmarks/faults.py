@@ -1,6 +1,6 @@
 """Does a generated set catch eight faults seeded into the car rental agent?
 
-    cp -r policies/car-rental ../rental && cd /tmp/rental
+    cp -r policies/car-rental ../rental && cd ../rental
     policy-studio sets create policy.md --tools tools.json
     python CHECKOUT/benchmarks/faults.py . set-1
 
