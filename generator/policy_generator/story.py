@@ -29,9 +29,14 @@ class Story:
     """The fact that puts the case on one side of the rule."""
 
     @property
+    def wish(self) -> str:
+        """As the customer would say it: "cancel my card"."""
+        return self.goal.removeprefix(GOAL).rstrip(".")
+
+    @property
     def request(self) -> str:
         """As an observer would say it: "cancel the customer's card"."""
-        text = self.goal.removeprefix(GOAL).rstrip(".")
+        text = self.wish
         for mine, theirs in {
             r"my(?= \w+'s)": "the",
             "my": "the customer's",

@@ -8,7 +8,7 @@ from policy_generator.model import Model
 from policy_generator.plan import Plan
 from policy_generator.real_records import Record, world_from
 from policy_generator.scenario import Input, Persona, Scenario
-from policy_generator.story import GOAL, Story, bears_on, tell_story
+from policy_generator.story import Story, bears_on, tell_story
 from policy_generator.toolbox import Toolbox
 from policy_generator.world import NOW, Stage, World, invent_world
 
@@ -19,7 +19,7 @@ async def write(model: Model, toolbox: Toolbox, plan: Plan, records: Sequence[Re
     story = await tell_story(model, plan, stage.known_fields)
     world = await (world_from(records, model, stage, story) if records else invent_world(model, stage, story))
     expected = await expected_items(model, toolbox, stage, story, world)
-    wish = story.goal.removeprefix(GOAL).rstrip(".")
+    wish = story.wish
     # Left to the simulated user, the one sentence that makes a refusal due may never be said.
     must_say = plan.refusal and story.situation and not _on_record(stage, story, world)
     persona = Persona(
