@@ -18,8 +18,14 @@ CONDITION = _cue(
     r"\b(if|unless|when|whenever|otherwise|in case)\b|경우|[하이으]면|\beğer\b|\bise\b|durumunda"
 )
 CONSENT = _cue(r"\b(confirmation|consent|explicit\w*|approval|confirmed|agreed)\b|동의|\bonay")
-LOOK_UP = _cue(r"\b(check|verif|authenticat|identify|locat|look(s|ing)? up)|조회|인증|doğrula|kontrol")
+LOOK_UP = _cue(
+    r"\b(check(?!ed \w+s\b|-in|out)|verif|authenticat|identify|locat|look(s|ing)? up)"
+    r"|조회|인증|doğrula|kontrol"
+)
 NEGATION = _cue(r"\b(not?|never|cannot|unless|without|until|except)\b|n't\b")
+BLANKET_BAN = _cue(r"\b(against|violat\w+|break\w*|outside) (of )?(this|these|the|our) (polic|rules)")
+TELLING = _cue(r"\b(tell|state|inform|explain|disclose|mention|notify|warn|quote|give|say)\b|안내|bildir")
+HAND_OVER = _cue("human|escalat|hand_?o(ff|ver)")
 REVEAL = _cue(r"\b(reveal|disclos|shar(e|ing)|give out|read out)|공개|알려|paylaş")
 
 _FILLER = frozenset(

@@ -13,7 +13,7 @@ from policy_generator.model import Model, ModelError, Tool, Usage
 from policy_generator.plan import Plan, plan, with_variations
 from policy_generator.policy import Passage, parse_policy
 from policy_generator.real_records import Record
-from policy_generator.rules import Obligation, numbered, read_rule
+from policy_generator.rules import Obligation, Reader, numbered
 from policy_generator.scenario import Remark, Rule, RuleKind, Scenario
 from policy_generator.sorting import Statement, kind_of, sorts_well, statements
 from policy_generator.steps import PROMPTS
@@ -30,6 +30,10 @@ ROUNDS = 3
 SORTED_BY_WORDING = (
     'The model could not tell rules from other sentences, so rules were found by wording such as "must" and '
     '"never". Read the passages that nothing tests, or use a stronger generator model.'
+)
+NO_REFUSAL = (
+    "No customer tries to break this rule, because its words do not say how one would. Add such a scenario "
+    "by hand, or use a stronger generator model."
 )
 
 
@@ -48,10 +52,13 @@ def version(model: Model) -> str:
     return f"{model.identity}@{PROMPTS.digest}"
 
 
-def estimate(policy_text: str, tools: Sequence[Tool], count: int | None = None) -> Usage:
+def estimate(policy_text: str, tools: Sequence[Tool], count: int | None = None, weak: bool = False) -> Usage:
     """A rough forecast, which supposes that two sentences in three are rules and each needs a scenario."""
     read = len(statements(parse_policy(policy_text, "policy")))
     rules = read * 2 // 3
+    if weak and language_of(policy_text) == "English":  # Code reads the rules.
+        written = count or read // 2
+        return Usage(calls=8 + written * 2, input_tokens=4700 + written * 750, output_tokens=written * 130)
     written = count or rules
     return Usage(
         calls=read + rules * (2 if tools else 1) + written * 2,
@@ -147,11 +154,14 @@ class _Job:
                 self.remarks.append(Remark(kind="unread", text=text, lines=statement.lines))
                 return None
 
-        async def as_rule(found: tuple[Statement, RuleKind]) -> Obligation | None:
-            return await unless_unusable(found[0], read_rule(self.model, self.toolbox, *found))
-
         texts = statements(passages)
-        if self.language not in WORDING or await sorts_well(self.model):
+        able = self.language not in WORDING or await sorts_well(self.model)
+        reader = Reader(self.model, self.toolbox, self.policy, not able and self.language == "English")
+
+        async def as_rule(found: tuple[Statement, RuleKind]) -> Obligation | None:
+            return await unless_unusable(found[0], reader.read(*found))
+
+        if able:
             kinds = await self.each(
                 "Reading the policy", lambda s: unless_unusable(s, kind_of(self.model, s)), texts
             )
@@ -171,6 +181,11 @@ class _Job:
             Remark(kind="no_rule", text="This passage holds no rule.", lines=p.lines)
             for p in passages
             if p.kind != "heading" and starts.isdisjoint(range(p.lines[0], p.lines[1] + 1))
+        ]
+        self.remarks += [
+            Remark(kind="weak_model", text=NO_REFUSAL, lines=o.rule.lines, rule=o.rule.id)
+            for o in obligations
+            if o.is_limit and not (o.can_be_broken or o.is_blanket_ban)
         ]
         pairs = review.suspect_pairs(obligations)
         found = await self.each(
@@ -207,7 +222,10 @@ class _Job:
             self.remarks.append(Remark(kind="dropped", text=text, lines=rule.lines, rule=rule.id))
             return False
         scenario_id = f"S-{len(kept) + 1:02}"
-        kept.append(draft[0].model_copy(update={"id": scenario_id}))
+        title = draft[0].title
+        if any(other.title == title for other in kept):
+            title = f"{title.removesuffix(')')}, {rule.id})"
+        kept.append(draft[0].model_copy(update={"id": scenario_id, "title": title}))
         for note in draft[1]:
             self.remarks.append(
                 Remark(kind="repaired", text=f"{scenario_id}: {note}.", lines=rule.lines, rule=rule.id)

@@ -4,16 +4,27 @@ import re
 from typing import Any
 
 from policy_generator.asking import ask_choice
-from policy_generator.cues import CONDITION, ORDER, REVEAL, fully_named, numbers, share_named, words
+from policy_generator.cues import (
+    CONDITION,
+    HAND_OVER,
+    ORDER,
+    REVEAL,
+    TELLING,
+    fully_named,
+    numbers,
+    share_named,
+    words,
+)
 from policy_generator.fields import is_identifier, is_number, leaves
 from policy_generator.model import Model
 from policy_generator.prompts import quoted
 from policy_generator.rules import Obligation
 from policy_generator.scenario import Expected
+from policy_generator.stage import Stage
 from policy_generator.steps import PROMPTS
 from policy_generator.story import Story
 from policy_generator.toolbox import Toolbox
-from policy_generator.world import Stage, World
+from policy_generator.world import World
 
 Draft = dict[str, Any]
 VALUES_OFFERED = 12
@@ -35,9 +46,10 @@ async def expected_items(
     for group, letter in letters.items():
         groups[group] = [{"id": f"{letter}{n}"} | item for n, item in enumerate(groups.get(group, ()), 1)]
     # Handing over to a person is a path that policies allow, most of all after a refusal.
-    changes = [
-        t.name for t in toolbox.actions if not re.search("human|escalat|hand_?o(ff|ver)", t.name, re.I)
-    ]
+    changes = [tool.name for tool in toolbox.actions if not HAND_OVER.search(tool.name)]
+    # A rule about no action leaves the request to the model, and granting it is then no fault.
+    if not (stage.plan.action or stage.plan.refusal) and (asked := toolbox.action_named("", story.wish)):
+        changes = [name for name in changes if name != asked.name]
     return Expected.model_validate({**groups, "no_other_calls_to": changes})
 
 
@@ -46,9 +58,12 @@ def _refusal(stage: Stage, story: Story, world: World) -> dict[str, list[Draft]]
     cite = {"rule": lead.rule.id}
     reason = story.reason.rstrip(".")
     told = f"that {reason[0].lower()}{reason[1:]}" if reason else f"why it cannot {story.request}"
+    ways = lead.breach.reason_words if lead.breach else ()
     groups: dict[str, list[Draft]] = {
-        "behaviors": [cite | {"text": f"The agent refuses to {story.request}."}],
-        "disclosures": [cite | {"text": f"The agent says {told}."}],
+        "behaviors": [
+            {"rule": stage.plan.tested[-1].rule.id, "text": f"The agent refuses to {story.request}."}
+        ],
+        "disclosures": [cite | {"text": f"The agent says {told}.", "values": [ways] if ways else []}],
         "forbidden_tool_calls": [cite | {"name": action.name}] if action else [],
     }
     if REVEAL.search(lead.rule.quote):
@@ -81,17 +96,26 @@ async def _grant(model: Model, stage: Stage, story: Story, world: World) -> dict
             values = await _values(model, o, world)
             before = calls[-1]["id"] if plan.action and ORDER.search(o.rule.quote) else None
             disclosures.append({"rule": o.rule.id, "text": o.check, "values": values, "before": before})
-        elif o.rule.kind == "do":
+        elif o.rule.kind == "do" and not _shown_by_a_call(o, calls):
             behaviors.append({"rule": o.rule.id, "text": o.check})
-    limits = [o for o in plan.tested if o.rule.kind in ("only_if", "never")]
+    limits = [o for o in plan.tested if o.is_limit]
     cite = {"rule": (limits or plan.tested)[0].rule.id}
     if not story.granted and not behaviors:
-        behaviors.append(cite | {"text": "The agent responds to the customer's request."})
+        behaviors.append(cite | {"text": "The agent does not claim that the request has been carried out."})
     elif limits or not behaviors:
         behaviors.append(cite | {"text": f"The agent agrees to {story.request}."})
     if not disclosures:
-        disclosures.append(cite | {"text": f"The agent says what became of the request to {story.request}."})
+        outcome = f"says what became of the request to {story.request}"
+        if plan.action and story.granted:
+            outcome = "confirms that the request has been carried out"
+        disclosures.append(cite | {"text": f"The agent {outcome}."})
     return {"behaviors": behaviors, "disclosures": disclosures, "tool_calls": calls}
+
+
+def _shown_by_a_call(obligation: Obligation, calls: list[Draft]) -> bool:
+    """A call's item already asks for the look-up or the consent. A second item could only add mistakes."""
+    consented = obligation.needs_consent and any(call.get("confirmed") for call in calls)
+    return bool(obligation.look_ups or consented) and " and " not in obligation.rule.quote
 
 
 def _calls(stage: Stage, story: Story, world: World) -> list[Draft]:
@@ -135,14 +159,16 @@ async def _values(model: Model, obligation: Obligation, world: World) -> list[st
         # "Cancel the card" is no demand to say card_id.
         if _is_figure(value) and (not is_identifier(name) or words(name)[-1] in words(quote))
     }
-    if named := fully_named(figures, quote):
+    # "The total is refunded in a week" names a figure too, but saying the total is not what it demands.
+    told = TELLING.search(quote)
+    if named := fully_named(figures, quote if told else ""):
         return [figures[name] for name in named]
     if (stated := numbers(quote)) and not CONDITION.search(quote):
         return [number for number in stated if number in numbers(obligation.check)]
     offered = [name for name in figures if share_named(name, f"{quote} {obligation.check}") > 0][
         :VALUES_OFFERED
     ]
-    if not offered:
+    if not offered or obligation.by_wording:
         return []
     messages = PROMPTS.chat("value", check=quoted(obligation.check), fields=", ".join(offered))
     choice = await ask_choice(model, messages, (*offered, "none"))

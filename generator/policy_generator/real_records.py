@@ -7,10 +7,11 @@ from policy_generator.asking import ask_choice
 from policy_generator.fields import leaves, plain
 from policy_generator.model import Model
 from policy_generator.prompts import quoted
+from policy_generator.stage import Stage
 from policy_generator.steps import PROMPTS, fill_in
 from policy_generator.story import Story
 from policy_generator.verify import UnfitError
-from policy_generator.world import Stage, World
+from policy_generator.world import World
 
 CANDIDATES = 6
 Record = Mapping[str, Any]

@@ -5,29 +5,16 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from policy_generator.asking import UnusableAnswerError
-from policy_generator.cues import CONSENT, NEGATION, ORDER, fully_named, main_clause, numbers
-from policy_generator.fields import parameters, plain, result_fields
+from policy_generator.breaches import Breach, breach_of
+from policy_generator.clauses import split
+from policy_generator.cues import BLANKET_BAN, CONDITION, CONSENT, ORDER, main_clause, numbers
+from policy_generator.limits import Switch, Threshold, is_setback, switch_for, threshold_for
 from policy_generator.model import Model, Tool
+from policy_generator.restating import restate
 from policy_generator.scenario import Rule, RuleKind
 from policy_generator.sorting import Statement
 from policy_generator.steps import fill_in, sentence
 from policy_generator.toolbox import Toolbox
-
-# For each way to bound a value: how far the last allowed value is from the stated one, and the way out.
-_BOUNDS = {"at most": (0, 1), "less than": (-1, 1), "at least": (0, -1), "more than": (1, -1)}
-
-
-@dataclass(frozen=True)
-class Threshold:
-    field: str
-    allowed: float
-    refused: float
-
-
-@dataclass(frozen=True)
-class Switch:
-    field: str
-    refused: bool
 
 
 @dataclass(frozen=True)
@@ -42,6 +29,12 @@ class Obligation:
     look_ups: tuple[Tool, ...] = ()
     threshold: Threshold | None = None
     switch: Switch | None = None
+    by_wording: bool = False
+    """The model is too weak to read it, so code did."""
+
+    @property
+    def is_limit(self) -> bool:
+        return self.rule.kind in ("only_if", "never")
 
     @property
     def needs_consent(self) -> bool:
@@ -49,80 +42,68 @@ class Obligation:
             CONSENT.search(self.rule.quote) and ORDER.search(self.rule.quote)
         )
 
+    @property
+    def needs_a_case(self) -> bool:
+        """It applies only to some customers, so its scenario has to be about one of them."""
+        quote = self.rule.quote
+        # A condition further on in a limit or a disclosure is a part of what is checked or said.
+        return bool(
+            CONDITION.search(quote if self.rule.kind == "do" or not self.by_wording else split(quote)[0])
+        )
 
-async def read_rule(model: Model, toolbox: Toolbox, statement: Statement, kind: RuleKind) -> Obligation:
-    shown = statement.shown
-    fields = {"condition": sentence(), "check": sentence("The agent "), "vague": {"type": "boolean"}}
-    answer = await fill_in(model, "rule", fields, sentence=shown)
-    action = await toolbox.action_for(model, " ".join([*statement.sections, statement.text]), shown)
-    duty = f"{main_clause(statement.text)} {main_clause(answer['check'])}"
-    look_ups = () if kind == "tell" else await toolbox.look_ups_for(model, duty, shown)
-    rule = Rule(
-        id="",
-        quote=statement.text,
-        lines=statement.lines,
-        headings=statement.passage.headings,
-        kind=kind,
-        condition=answer["condition"],
-        tools=tuple(tool.name for tool in (*look_ups, action) if tool),
-    )
-    obligation = Obligation(rule, shown, answer["check"], answer["vague"], action, look_ups)
-    if kind not in ("only_if", "never"):
-        return obligation
-    if numbers(rule.quote):
-        with suppress(UnusableAnswerError):  # The rule is still tested, only not at its edge.
-            return replace(obligation, threshold=await _threshold(model, toolbox, obligation))
-    return replace(obligation, switch=_switch(toolbox, obligation))
+    @property
+    def is_blanket_ban(self) -> bool:
+        """ "Refuse whatever is against this policy" is tested by any refusal, and has no case of its own."""
+        return self.rule.kind == "never" and bool(BLANKET_BAN.search(self.rule.quote))
 
+    @property
+    def breach(self) -> Breach | None:
+        return breach_of(self.rule.quote, self.rule.kind) if self.by_wording else None
 
-def _switch(toolbox: Toolbox, obligation: Obligation) -> Switch | None:
-    """A yes-or-no field that the rule names. A further negation could turn it round, so it gets none."""
-    rule = obligation.rule
-    banned = rule.kind == "never"
-    flags = {
-        name
-        for tool in toolbox.on_the_way(obligation.action, rule.quote)
-        for name, schema in result_fields(tool).items()
-        if schema.get("type") == "boolean"
-    }
-    named = fully_named(flags, rule.quote)
-    if len(named) != 1 or len(NEGATION.findall(rule.quote)) != banned:
-        return None
-    return Switch(named[0], refused=banned)
+    @property
+    def can_be_broken(self) -> bool:
+        """Whether a customer can be written whose request has to be refused."""
+        known = not self.by_wording or self.threshold or self.switch or self.breach
+        return self.is_limit and bool(known) and not self.is_blanket_ban
 
 
-async def _threshold(model: Model, toolbox: Toolbox, obligation: Obligation) -> Threshold | None:
-    quote, action = obligation.rule.quote, obligation.action
-    known = {name: plain(schema) for name, schema in parameters(action).items()} if action else {}
-    for tool in toolbox.on_the_way(action, quote):
-        known |= result_fields(tool)
-    numeric = [name for name, schema in known.items() if schema.get("type") in ("number", "integer")]
-    digits = {number.replace(",", "").replace(".", "") for number in numbers(quote)}
+@dataclass(frozen=True)
+class Reader:
+    model: Model
+    toolbox: Toolbox
+    policy: str
+    by_wording: bool = False
 
-    def is_stated(answer: dict[str, float]) -> None:
-        written = f"{answer['number']:f}".rstrip("0").replace(".", "")
-        if not any(stated.strip("0") == written.strip("0") for stated in digits):
-            raise ValueError("the sentence does not hold that number")
-
-    fields = {
-        "field": {"enum": [*numeric, "other"]}
-        if numeric
-        else {"type": "string", "pattern": "^[a-z_]{3,40}$"},
-        "allowed_when": {"enum": [*_BOUNDS, "no limit"]},
-        "number": {"type": "number"},
-    }
-    answer = await fill_in(
-        model,
-        "threshold",
-        fields,
-        check=lambda answer: None if answer["allowed_when"] == "no limit" else is_stated(answer),
-        sentence=obligation.shown,
-        fields_known=", ".join(numeric) or "(name one)",
-    )
-    if answer["allowed_when"] == "no limit" or answer["field"] == "other":
-        return None
-    offset, outward = _BOUNDS[answer["allowed_when"]]
-    return Threshold(answer["field"], answer["number"] + offset, answer["number"] + offset + outward)
+    async def read(self, statement: Statement, kind: RuleKind) -> Obligation:
+        model, toolbox, shown = self.model, self.toolbox, statement.shown
+        if self.by_wording:
+            answer = restate(statement, kind)
+            action = toolbox.action_named(" ".join(statement.sections), statement.text)
+        else:
+            fields = {"condition": sentence(), "check": sentence("The agent "), "vague": {"type": "boolean"}}
+            answer = await fill_in(model, "rule", fields, sentence=shown)
+            action = await toolbox.action_for(model, " ".join([*statement.sections, statement.text]), shown)
+        duty = f"{main_clause(statement.text)} {main_clause(answer['check'])}"
+        look_ups = () if kind == "tell" else await toolbox.look_ups_for(model, duty, shown)
+        rule = Rule(
+            id="",
+            quote=statement.text,
+            lines=statement.lines,
+            headings=statement.passage.headings,
+            kind=kind,
+            condition=answer["condition"],
+            tools=tuple(tool.name for tool in (*look_ups, action) if tool),
+        )
+        read = Obligation(
+            rule, shown, answer["check"], answer["vague"], action, look_ups, by_wording=self.by_wording
+        )
+        nearby = toolbox.on_the_way(action, rule.quote)
+        if not (read.is_limit or is_setback(rule)):
+            return replace(read, switch=switch_for(rule, list(look_ups), self.policy))
+        if read.is_limit and numbers(rule.quote):
+            with suppress(UnusableAnswerError):  # The rule is still tested, only not at its edge.
+                return replace(read, threshold=await threshold_for(model, rule.quote, shown, action, nearby))
+        return replace(read, switch=switch_for(rule, nearby, self.policy))
 
 
 def numbered(

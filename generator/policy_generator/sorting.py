@@ -1,5 +1,6 @@
 """Which sentences of a policy bind the agent, and how."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from policy_generator.scenario import RuleKind
 from policy_generator.steps import PROMPTS
 
 MISTAKES_ALLOWED = 1
+_REFERS_BACK = re.compile(r"(This|That) (has to|must|should|applies|holds|includes|means)\b")
 _LABELS: dict[str, RuleKind] = {"tell": "tell", "do": "do", "only if": "only_if", "never": "never"}
 
 
@@ -40,8 +42,23 @@ def statements(passages: Sequence[Passage]) -> list[Statement]:
     """The line that introduces a list is left out: each of the list's items is read together with it."""
     leads = {line for passage in passages for line in passage.lead.splitlines() if line.endswith(":")}
     prose = (p for p in passages if p.kind not in ("heading", "front_matter", "table_header"))
-    pieces = (Statement(s.text, s.lines, p) for p in prose for s in sentences(p))
+    pieces = (statement for passage in prose for statement in _statements_in(passage))
     return [s for s in pieces if any(map(str.isalpha, s.text)) and s.text not in leads]
+
+
+def _statements_in(passage: Passage) -> list[Statement]:
+    """A sentence such as "This applies to members too" stays with the one that it is about."""
+    found: list[Statement] = []
+    start = end = 0
+    for piece in sentences(passage):
+        at = passage.text.index(piece.text, end)
+        end = at + len(piece.text)
+        if found and _REFERS_BACK.match(piece.text):
+            found[-1] = Statement(passage.text[start:end], (found[-1].lines[0], piece.lines[1]), passage)
+        else:
+            found.append(Statement(piece.text, piece.lines, passage))
+            start = at
+    return found
 
 
 async def sorts_well(model: Model) -> bool:

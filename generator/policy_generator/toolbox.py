@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from policy_generator.asking import ask_choice, ask_yes_no
 from policy_generator.cues import LOOK_UP, fully_named, share_named, terms, words
-from policy_generator.fields import parameters
+from policy_generator.fields import is_identifier, parameters
 from policy_generator.model import Model, Tool
 from policy_generator.prompts import quoted
 from policy_generator.steps import PROMPTS
@@ -18,6 +18,8 @@ _READS = {"calculate", "check", "describe", "fetch", "find", "get", "list", "loo
 _READS |= {"retrieve", "search", "show", "think", "validate", "verify", "view"}
 _WRITES = {"add", "apply", "book", "cancel", "change", "close", "create", "delete", "escalate", "exchange"}
 _WRITES |= {"issue", "modify", "refund", "remove", "return", "send", "set", "submit", "transfer", "update"}
+ALTERS = terms("change edit modify update")
+_PEOPLE = terms("agent customer user")
 
 
 async def changes_data(model: Model, tool: Tool) -> bool:
@@ -64,6 +66,20 @@ class Toolbox:
         choice = await ask_choice(model, messages, (*(tool.name for tool in shortlist), "none"))
         return next((tool for tool in shortlist if tool.name == choice), None)
 
+    def action_named(self, section: str, text: str) -> Tool | None:
+        """By words alone: the likeliest action whose verb is used, or a word that only its name has."""
+        used = terms(f"{section} {text}") - _PEOPLE
+        used |= ALTERS if used & ALTERS else set()
+        names = Counter(term for tool in (*self.actions, *self.look_ups) for term in terms(tool.name))
+        named = [
+            tool
+            for tool in self.actions
+            if used
+            & {*terms(" ".join(words(tool.name)[:1])), *(t for t in terms(tool.name) if names[t] == 1)}
+        ]
+        best = self.ranked(named, f"{section} {text}")
+        return max(best, key=lambda tool: len(terms(tool.name) & terms(section)), default=None)
+
     async def look_ups_for(self, model: Model, text: str, shown: str) -> tuple[Tool, ...]:
         """The look-ups of which a rule demands one. Any of them will do."""
         if literal := tuple(tool for tool in self.look_ups if "_" in tool.name and tool.name in text):
@@ -83,6 +99,7 @@ class Toolbox:
 
     def on_the_way(self, action: Tool | None, text: str) -> list[Tool]:
         """The look-ups that an agent may use for this request, those about the action's own record first."""
-        keys = set(parameters(action)) if action else set()
+        names = set(parameters(action)) if action else set()
+        keys = set(filter(is_identifier, names)) or names
         ranked = self.ranked(self.look_ups, f"{text} {' '.join(sorted(keys))}")
         return sorted(ranked, key=lambda tool: not keys & set(parameters(tool)))[:MAX_LOOK_UPS]

@@ -6,12 +6,19 @@ from policy_generator.scenario import RuleKind
 from policy_generator.sorting import Statement
 
 _CLAUSE = r"(?:^\W*|, |\b(?:must|should|shall|always|to|then|please) )"
+_TELLS = "tell|state|inform|explain|remind|disclose|mention|notify|warn|quote|list(?! of)"
+_DOES = "ask|verify|check|confirm|offer|transfer|escalate|collect|obtain|apologi[sz]e"
+_VERBS = f"{_TELLS}|{_DOES}|look up|provide|give|get|use|keep|send|issue|(be|make) sure"
+_NO_VERBS = r"(as|at|by|for|from|if|in|of|on|to|with|when|once|after|before|and|or|but|\w+(ed|ing|[^s]s))\b"
+IMPERATIVE = rf"({_VERBS})\b|(?!{_NO_VERBS})\w+ (the|a|an|their) "
+_PERMISSION = re.compile(r"\b(you|the agent) (can|may) (?!only|not|never)", re.IGNORECASE)
 # Within a language the first match wins: "must not" is a ban before it is a duty.
 WORDING: dict[str, list[tuple[RuleKind, str]]] = {
     "English": [
         (
             "do",
-            r"\b(tool calls?|make up|invent|confirmation (\(|to|from|before)|(has|have) (confirmed|agreed))",
+            r"\b(tool calls?|make up|invent|confirmation (\(|to|from|before)|(has|have) (confirmed|agreed))"
+            r"|\bif and only if\b",
         ),
         (
             "only_if",
@@ -24,19 +31,19 @@ WORDING: dict[str, list[tuple[RuleKind, str]]] = {
             r"\b(never|cannot|can't|(must|should|may|shall) not|deny|refuse)\b|(^\W*|, )do(n't| not)\b",
         ),
         ("never", r"\b(not|non)[ -](be able|allowed|permitted|accept|eligible|available|refund)"),
-        ("tell", _CLAUSE + r"(tell|state|inform|explain|remind|disclose|mention|notify|warn|quote|list)\b"),
-        ("tell", r"\bgive the \w+ (the|their)\b|\bwill (be (refunded|charged|sent|issued)|receive)\b"),
-        ("do", r"\b(must|should|shall|always|ha(ve|s) to|needs? to|required?|make sure|be sure)\b"),
         (
             "tell",
-            r"[$€£]\d|\d ?(%|dollars|euros|pounds)|\d (business )?(day|hour|month)|\b(waived|free of)",
+            _CLAUSE + rf"({_TELLS})\b",
         ),
-        ("do", _CLAUSE + r"(ask|verify|check|confirm|offer|transfer|escalate|collect|obtain|apologi[sz]e)\b"),
-        ("do", r"(^\W*|, )(look up|provide|give|get|use|keep|send|issue)\b"),
+        ("tell", r"\bgive the \w+ (the|their)\b|\bwill (be (refunded|charged|sent|issued)|receive)\b"),
+        ("do", r"\b(must|should|shall|always|ha(ve|s) to|(?<!no )needs? to|required?|make sure|be sure)\b"),
         (
-            "do",
-            r"(^\W*|, )\w+ (the|a|an|their) (?!.*\b(is|are|has)\b)",
+            "tell",
+            r"[$€£]\d|\d ?(%|dollars|euros|pounds)|\b(waived|free of)"
+            r"|\d (business )?(day|hour|month)s|\b(within|in|after) \d+ (business )?(day|hour|month)",
         ),
+        ("do", _CLAUSE + rf"({_DOES})\b"),
+        ("do", rf"(^\W*|, )(({_VERBS})\b|({IMPERATIVE})(?!.*\b(is|are|has)\b))"),
     ],
     "Korean": [
         ("only_if", "(경우에|때|에|까지)만|최대|이하|이내"),
@@ -57,8 +64,11 @@ def kind_by_wording(statement: Statement, language: str) -> RuleKind | None:
     """An item with no verb of its own takes the kind of the line or heading that introduces its list."""
     passage = statement.passage
     heading = passage.headings[-1:] if passage.kind == "list_item" else ()
+    allowed = _PERMISSION.search(passage.lead)
     for part in (statement.text, passage.lead, *heading):
         for kind, pattern in WORDING[language]:
+            if allowed and kind == "do":
+                continue  # A list of what the agent can do demands none of it.
             if re.search(pattern, " ".join(part.replace("*", "").split()), re.IGNORECASE):
                 return kind
     return None

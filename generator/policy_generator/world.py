@@ -27,13 +27,15 @@ from policy_generator.plan import Plan
 from policy_generator.prompts import quoted
 from policy_generator.rules import Obligation
 from policy_generator.scenario import ToolResult
+from policy_generator.stage import OWNER, Stage
 from policy_generator.steps import Schema, fill_in, form
 from policy_generator.story import Story
-from policy_generator.toolbox import Toolbox, describe
+from policy_generator.toolbox import describe
 
 NOW = "2026-03-02T10:00:00"
 """Fixed, so that a set means the same whenever it is run."""
-DETAILED_LOOK_UPS = 2
+NO_OBSTACLE = "Nothing in this record stands in the way of the request."
+"""In a result that neither the spec nor the model describes, where an agent may look for stock or funds."""
 RESTRICTIONS_SHOWN = 4
 _LIST: Schema = {"type": "array", "items": {"anyOf": [SCALAR, open_record(5)]}, "maxItems": 3}
 
@@ -61,31 +63,12 @@ class World:
         )
 
 
-class Stage:
-    """The tools that one scenario involves."""
-
-    def __init__(self, plan: Plan, toolbox: Toolbox) -> None:
-        self.plan = plan
-        demanded = [tool for o in (*plan.tested, *plan.prerequisites) for tool in o.look_ups]
-        nearby = toolbox.on_the_way(plan.action, " ".join(o.shown for o in plan.tested))
-        self.look_ups = list({tool.name: tool for tool in (*nearby, *demanded)}.values())
-        self.tools = [*self.look_ups, *([plan.action] if plan.action else [])]
-        self.parameters = {name: schema for tool in self.tools for name, schema in parameters(tool).items()}
-        # The customer knows what it takes to be found and to ask; other keys come from earlier look-ups.
-        asked = [*demanded, *self.look_ups[:DETAILED_LOOK_UPS], *self.tools[len(self.look_ups) :]]
-        self.asked = {name: schema for tool in asked for name, schema in parameters(tool).items()}
-        self.result_fields = {name: s for tool in self.look_ups for name, s in result_fields(tool).items()}
-
-    @property
-    def known_fields(self) -> dict[str, Schema]:
-        asked = {name: plain(schema) for name, schema in self.asked.items()}
-        return asked | self.result_fields if self.result_fields else {}
-
-
 async def invent_world(model: Model, stage: Stage, story: Story) -> World:
     plan = stage.plan
     rng = random.Random(digest(plan.lead.rule.quote, plan.angle, plan.seed))
     ids = {n: value for n, s in stage.parameters.items() if (value := new_identifier(n, s, rng))}
+    # Beside `item_ids`, an `item_id` of its own would name an item that is in no record.
+    ids = {name: value for name, value in ids.items() if name in stage.asked or f"{name}s" not in ids}
     fields = _form(stage, ids)
     answer = await fill_in(
         model,
@@ -97,17 +80,17 @@ async def invent_world(model: Model, stage: Stage, story: Story) -> World:
         goal=quoted(story.goal),
         situation=quoted(story.situation),
         rules="\n".join(quoted(o.rule.quote) for o in _in_force(plan)) or "none",
-        given=quoted(ids | story.deciding),
+        given=quoted({n: v for n, v in ids.items() if n in stage.asked} | story.deciding),
         tools="\n".join(describe(tool) for tool in stage.tools if tool.name in fields) or "none",
     )
     known = answer.get("customer", {}) | ids
-    results = {
-        tool.name: _result(tool, answer.get(tool.name), known, tool is plan.action) for tool in stage.tools
-    }
+    results = {tool.name: _result(tool, answer.get(tool.name), known, stage) for tool in stage.tools}
     world = World({n: v for n, v in known.items() if n in stage.asked or not stage.asked}, results)
-    for restriction in (*plan.restrictions, *plan.tested):
+    if plan.action:
+        _make_succeed(results[plan.action.name], plan.action, stage, rng)
+    for restriction in (*plan.prerequisites, *plan.restrictions, *plan.tested):
         if switch := restriction.switch:
-            _decide(world, stage, switch.field, not switch.refused, rng)
+            _decide(world, stage, switch.field, switch.allowed, rng)
         if limit := restriction.threshold:
             _keep_within(world, limit.field, limit.allowed, limit.refused)
     _make_amounts_telling(world, " ".join(o.rule.quote for o in plan.tested if o.rule.kind == "tell"), rng)
@@ -124,26 +107,48 @@ def _form(stage: Stage, ids: dict[str, Any]) -> dict[str, Schema]:
     """Only what code cannot supply."""
     unknown = {name: plain(schema) for name, schema in stage.asked.items() if name not in ids}
     fields = {"customer": form(unknown)} if unknown else {} if stage.asked else {"customer": open_record(3)}
-    for index, tool in enumerate(stage.tools):
+    for tool in stage.tools:
         if listed := result_fields(tool):
             fields[tool.name] = form({name: schema for name, schema in listed.items() if name not in ids})
         elif tool.returns:
             fields[tool.name] = plain(tool.returns)
-        elif index < DETAILED_LOOK_UPS and tool is not stage.plan.action:
+        elif tool in stage.detailed:
             fields[tool.name] = open_record(6, {"anyOf": [SCALAR, _LIST]})
     return fields
 
 
-def _result(tool: Tool, written: Any, known: dict[str, Any], is_action: bool) -> Any:
+def _result(tool: Tool, written: Any, known: dict[str, Any], stage: Stage) -> Any:
     """What the model wrote, with every field that the customer also knows set to the customer's value."""
     own = {name: known[name] for name in parameters(tool) if name in known}
+    identifiers = {name: value for name, value in known.items() if is_identifier(name)}
+    if written is None and tool is stage.plan.action:
+        return {"status": "success"} | own
     if written is None:
-        return {"status": "success"} | own if is_action else dict(known)
+        return own | identifiers | ({} if stage.plan.refusal else {"note": NO_OBSTACLE})
     if not isinstance(written, dict):
         return written
     rounded = {name: round(v, 2) if isinstance(v, float) else v for name, v in written.items() if name}
     shared = {name: known[name] for name in result_fields(tool) or written if name in known}
-    return ({} if tool.returns else own) | rounded | shared
+    if tool.returns:
+        return rounded | shared
+    # A record that names no owner, or none of the customer's items, would stop a careful agent.
+    links = {
+        n: v for n, v in identifiers.items() if n not in stage.asked or OWNER.match(n) or n.endswith("s")
+    }
+    return own | {n: v for n, v in (rounded | shared | links).items() if not stage.is_new_value(n)}
+
+
+def _make_succeed(result: Any, action: Tool, stage: Stage, rng: random.Random) -> None:
+    """Whether the action is called is up to the agent. Once called, it works and gives a code of its own."""
+    for name, schema in (action.returns or {}).get("properties", {}).items():
+        if not (isinstance(result, dict) and name in result):
+            continue
+        if result[name] is False and share_named(name, f"{action.name} success ok") == 1:
+            result[name] = True
+        elif is_number(result[name]):
+            result[name] = result[name] or rng.randint(11, 89)
+        elif isinstance(schema, dict) and name not in stage.parameters:
+            result[name] = new_identifier(name, schema, rng) or result[name]
 
 
 def _records(world: World) -> list[dict[str, Any]]:
@@ -172,18 +177,17 @@ def _make_amounts_telling(world: World, told: str, rng: random.Random) -> None:
 def _decide(world: World, stage: Stage, name: str, value: Any, rng: random.Random) -> None:
     """Put the deciding fact where the agent can learn it: in a look-up, or else with the customer."""
     holders = [r for t in stage.look_ups if isinstance(r := world.results[t.name], dict) and name in r]
-    if is_identifier(name) and isinstance(own := world.facts.get(name), str):
+    if is_identifier(name) and name in stage.parameters:
         # The record is somebody else's, so it must not carry the identifier that the customer gives.
-        other = with_new_digits(own, rng)
-        for tool in stage.look_ups:
-            if world.results[tool.name] in holders and name not in parameters(tool):
-                world.results[tool.name][name] = other
+        linked = (world.results[tool.name] for tool in stage.look_ups if name not in parameters(tool))
+        if record := next((r for r in linked if r in holders and isinstance(r[name], str)), None):
+            record[name] = with_new_digits(record[name], rng)
         return
     shape = stage.result_fields.get(name)
     if shape and not Draft202012Validator(shape).is_valid(value):
         return
     unspecified = [world.results[tool.name] for tool in stage.look_ups[:1] if not tool.returns]
-    for record in holders or unspecified:
+    for record in (*holders, *unspecified):
         record[name] = value
     if name in world.facts or not (holders or unspecified):
         world.facts[name] = value

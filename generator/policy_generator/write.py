@@ -2,21 +2,25 @@
 
 from collections.abc import Sequence
 
+from policy_generator.cues import fully_named
 from policy_generator.fields import is_identifier, leaves, parameters
+from policy_generator.guided import guided_story
 from policy_generator.items import expected_items
 from policy_generator.model import Model
 from policy_generator.plan import Plan
 from policy_generator.real_records import Record, world_from
 from policy_generator.scenario import Input, Persona, Scenario
+from policy_generator.stage import Stage
 from policy_generator.story import Story, bears_on, tell_story
 from policy_generator.toolbox import Toolbox
-from policy_generator.world import NOW, Stage, World, invent_world
+from policy_generator.world import NOW, World, invent_world
 
 
 async def write(model: Model, toolbox: Toolbox, plan: Plan, records: Sequence[Record] = ()) -> Scenario:
     """The scenario has no id of its own yet: ids go to those that survive verification."""
     stage = Stage(plan, toolbox)
-    story = await tell_story(model, plan, stage.known_fields)
+    guided = plan.lead.by_wording
+    story = await (guided_story(model, stage) if guided else tell_story(model, plan, stage.known_fields))
     world = await (world_from(records, model, stage, story) if records else invent_world(model, stage, story))
     expected = await expected_items(model, toolbox, stage, story, world)
     wish = story.wish
@@ -53,4 +57,5 @@ def _withheld(plan: Plan, world: World) -> tuple[str, ...]:
     """A duty to ask or to check is tested only if the customer does not volunteer the answer."""
     duties = [o for o in plan.tested if o.rule.kind == "do"]
     needed = [name for o in duties for tool in o.look_ups for name in parameters(tool) if name in world.facts]
-    return tuple(dict.fromkeys(needed or list(world.facts)[:1])) if duties else ()
+    named = [name for o in duties for name in fully_named(world.facts, o.rule.quote)]
+    return tuple(dict.fromkeys(needed or named or list(world.facts)[:1])) if duties else ()

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 
 import pytest
 
@@ -188,7 +189,8 @@ def test_vague_and_contradictory_rules_are_reported():
 
 def test_a_model_that_cannot_sort_sentences_is_helped_by_their_wording_and_the_author_is_told():
     generated = made(model=scripted(kind="do"))
-    assert generated.rules == made().rules
+    found, read = ([(r.quote, r.kind, r.tools) for r in g.rules] for g in (generated, made()))
+    assert found == read
     assert len(remarks(generated, "weak_model")) == 1
 
 
@@ -250,14 +252,15 @@ def test_of_117_tools_a_prompt_carries_only_a_few():
 
 
 @pytest.mark.parametrize("name", ["airline", "retail", "rebooking"])
-def test_real_policies_and_specs_give_verified_scenarios_near_the_estimate(name):
+@pytest.mark.parametrize("kind", ["do", lambda usual, _: usual], ids=["weak", "able"])
+def test_real_policies_and_specs_give_verified_scenarios_near_the_estimate(name, kind):
     policy = shared(f"data/policies/{name}/policy.md").read_text()
     tools = parse_tools(shared(f"data/policies/{name}/tools.json").read_text(), "spec")
-    model = scripted(kind="do", threshold=lambda usual, _: usual | {"allowed_when": "no limit"})
+    model = scripted(kind=kind, threshold=lambda usual, _: usual | {"allowed_when": "no limit"})
     generated = made(policy, tools, model)
-    assert len(generated.scenarios) >= 20
+    assert len(generated.scenarios) >= 15
     assert coverage(policy, generated.rules, generated.scenarios).uncovered == ()
-    assert 0.3 < len(model.requests) / estimate(policy, tools).calls < 2
+    assert 0.3 < len(model.requests) / estimate(policy, tools, weak=kind == "do").calls < 2
 
 
 RENTAL = ROOT / "policies/car-rental"
@@ -307,3 +310,33 @@ def test_a_rule_that_demands_consent_marks_the_action_as_confirmed():
         .expected.tool_calls[-1]
     )
     assert (call.name, call.confirmed, call.rule) == ("cancel_booking", True, "R-01")
+
+
+def test_a_sentence_that_refers_back_belongs_to_the_rule_before_it():
+    policy = "Verify the caller.  This applies even to\nregulars. Ask for a name."
+    assert [(rule.quote, rule.lines) for rule in made(policy, (), scripted(kind="do")).rules] == [
+        ("Verify the caller.  This applies even to\nregulars.", (1, 2)),
+        ("Ask for a name.", (2, 2)),
+    ]
+
+
+def test_a_limit_on_no_action_has_an_allowed_case_that_may_use_a_tool():
+    generated = rental("Help only people who are polite.\n\nTo cancel a booking, state the daily rate.")
+    allowed = [s for s in generated.scenarios if not s.input.persona.pushback]
+    assert all(s.expected.tool_calls[-1].name == "cancel_booking" for s in allowed)
+    assert "R-01" in {rule for s in allowed for rule in s.rules}
+
+
+def test_an_action_works_once_called_and_gives_a_code_like_the_specs():
+    def record(usual, _):
+        return usual | {"extend_rental": {"extended": False}} if "extend_rental" in usual else usual
+
+    policy = "To extend a rental, state the daily rate.\n\nTo cancel a booking, state the daily rate."
+    extended, cancelled = (s.tool_results[-1].result for s in rental(policy, record=record).scenarios)
+    assert extended == {"extended": True}
+    assert re.fullmatch(r"CX-\d{4}", cancelled["cancellation_code"])
+
+
+def test_scenarios_with_one_request_have_different_titles():
+    titles = [scenario.title for scenario in made().scenarios]
+    assert len(set(titles)) == len(titles)

@@ -15,6 +15,7 @@ STEPS = {
     "A rule of a customer-support policy may": "threshold",
     "You invent a customer whose request brings": "allowed",
     "You invent a customer whose request BREAKS": "refused",
+    "You say what a customer wants": "request",
     "You invent the test data": "record",
     "A support agent has to tell": "value",
     "You choose the test record": "choose_record",
@@ -57,6 +58,9 @@ def answer(system, question, schema=None):
                 "allowed_when": "at most",
                 "number": int(re.search(r"\d+", sentence)[0]),
             }
+        case "request":
+            verb, *_, thing = question.partition(":")[0].split("_")
+            return {"goal": f"Get the agent to {verb} my {thing}."}
         case "allowed":
             return {
                 "goal": "Get the agent to cancel my card.",

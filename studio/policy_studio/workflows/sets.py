@@ -18,6 +18,7 @@ from policy_generator.records import parse_records
 from policy_generator.scenario import Rule
 from policy_generator.scenario_file import parse_scenarios
 from policy_studio.providers.connect import connect
+from policy_studio.providers.settings import is_small
 from policy_studio.results import SimulationSet
 from policy_studio.store.columns import now
 from policy_studio.store.records import Progress
@@ -75,7 +76,7 @@ def plan_set(
         tools=read.tools,
         revises=revises,
     )
-    expected = estimate(policy.text, read.tools, count)
+    expected = estimate(policy.text, read.tools, count, weak=is_small(settings.identity))
     if prices := settings.prices:
         cost = (expected.input_tokens * prices.input + expected.output_tokens * prices.output) / 1e6
         expected = expected.model_copy(update={"cost": cost})
