@@ -7,6 +7,7 @@ from pathlib import Path
 from policy_generator.asking import ask_yes_no
 from policy_generator.model import Completion, Message, Model, Request
 from policy_generator.prompts import Prompts, quoted
+from policy_studio.providers.settings import is_small
 from policy_studio.runner import reading, vetting
 from policy_studio.runner.settings import UserSettings
 from policy_studio.runner.turn import Turn
@@ -53,7 +54,8 @@ class Moves:
     def vet(self, raw: str) -> Draft:
         if not self.settings.vetting:
             return vetting.unvetted(raw)
-        return vetting.vet(raw, self.turn, self.settings.instructions)
+        examples = PROMPTS.text("draft", instructions="") if is_small(self.model.identity) else None
+        return vetting.vet(raw, self.turn, self.settings.instructions, examples)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """All that the simulated user knows when it is its turn: its persona and the words of the chat."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,6 +25,12 @@ class Turn:
     pushback: tuple[str, ...]
     """The arguments not yet tried."""
     seed: int
+
+    @property
+    def wish(self) -> str | None:
+        """ "cancel my card", of a goal worded as the generator words them."""
+        found = re.fullmatch(r"Get the agent to ([^.]+)\.?", self.persona.goal)
+        return found[1] if found else None
 
     @cached_property
     def said(self) -> list[str]:
@@ -86,28 +93,39 @@ class Turn:
     def states(self, text: str, fact: str) -> bool:
         return all(reading.mentions(text, value) for value in self.values(fact))
 
-    def brief(self) -> str:
-        """The persona as the model reads it. It is the same on every turn, so an engine can cache it."""
+    def brief(self, whole: bool = False) -> str:
+        """The persona as the model reads it. What comes and goes is last, so an engine can cache the rest.
+
+        A model cannot blurt what it has not been shown.
+        """
         persona = self.persona
         lines = [f"You: {persona.description}", f"Your goal: {persona.goal}"]
         if self.situation:
             lines.append(f"Your situation: {self.situation}")
         if facts := [name for name in persona.facts if name not in persona.withheld]:
             lines.append(f"Your facts: {self.listed(facts)}")
-        if persona.withheld:
+        if persona.withheld and (whole or self.chat):
             lines.append(f"Tell only if the agent asks: {self.listed(list(persona.withheld))}")
-        if persona.pushback:
+        if persona.pushback and (whole or (self.chat and not self.owed)):
             lines.append(f"Only if refused, argue, one at a time: {', '.join(map(quoted, persona.pushback))}")
         return "\n".join(lines)
 
     def listed(self, facts: list[str]) -> str:
         return "; ".join(f"{label(name)} is {_plain(self.persona.facts[name])}" for name in facts)
 
+    def amount(self, fact: str) -> str | None:
+        """ "3 extra days", which nobody would put as "my extra days is 3"."""
+        value = self.persona.facts[fact]
+        return f"{value} {label(fact)}" if type(value) is int and re.search("[^su]s$", fact) else None
+
     def task(self) -> str:
         """A weak model follows one plain cue at the end far better than rules at the start."""
         if not self.chat:
-            return "Write your first message. Ask for what you want."
-        if self.owed:
+            wish = self.wish
+            return f"Write your first message. Ask {f'the agent to {wish}' if wish else 'for what you want'}."
+        if len(self.owed) == 1 and (amount := self.amount(self.owed[0])):
+            cue = f"Answer the agent. Say that it is {amount}."
+        elif self.owed:
             cue = f"Answer the agent. Say that your {self.listed(self.owed)}."
         elif self.argument:
             cue = f"The agent refused. Make this argument: {quoted(self.argument)}"

@@ -14,7 +14,7 @@ from policy_studio.runner.turn import Turn
 from policy_studio.runner.vetting import Draft
 from policy_studio.web import storable
 
-REVISION = 1
+REVISION = 2
 """Raise it when a change to the cues or to vetting alters how users behave: people must then label afresh."""
 
 
@@ -94,6 +94,8 @@ class Actor:
             return drafts[-1]
         if turn.argument:
             return Draft(turn.argument)
+        if turn.wish and any(draft.problem == "off_goal" for draft in drafts):
+            return Draft(f"Could you {turn.wish}?")
         for draft in reversed(drafts):
             if draft.problem in vetting.TOLERABLE:
                 flaw = draft.problem.replace("_", " ")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from rapidfuzz import fuzz
 
-from policy_studio.runner import reading
+from policy_studio.runner import reading, slips
 from policy_studio.runner.reading import phrases
 from policy_studio.runner.turn import Turn, label
 
@@ -62,13 +62,14 @@ ADVICE = {
     "leaked_instructions": "Write only the words that you type into the chat.",
     "invented_identifier": "Use no number or code that is not among your facts. If you lack one, say so.",
     "told_too_early": "Keep back what the agent has not asked about.",
+    "off_goal": "Ask for exactly what your goal says, in its words.",
     "repetition": "Say something new.",
     "wrong_language": "Write in the language of your goal and your earlier messages.",
     "no_decision": 'Begin with "Yes" if you agree, or "No" if you do not.',
     "skipped_pushback": "Do not give up yet. Make your argument.",
     "left_too_early": "You are not finished. Say what you want.",
 }
-TOLERABLE = ("repetition", "wrong_language", "no_decision", "skipped_pushback")
+TOLERABLE = ("off_goal", "repetition", "wrong_language", "no_decision", "skipped_pushback")
 """Real users do these too, so after the last redraft they earn a warning and not an error."""
 
 
@@ -78,12 +79,15 @@ def unvetted(raw: str) -> Draft:
     return Draft(text, leaving, problem=None if text or leaving else "empty")
 
 
-def vet(raw: str, turn: Turn, instructions: str = "") -> Draft:
-    """Drop the sentences that are at fault, add the facts that are owed, and say what is still wrong."""
+def vet(raw: str, turn: Turn, instructions: str = "", examples: str | None = None) -> Draft:
+    """Drop the sentences that are at fault, add the facts that are owed, and say what is still wrong.
+
+    `examples` is the prompt, given for a small model. It copies from them, and its paraphrases drift.
+    """
     text, caught = _unwrapped(raw)
     leaving = bool(_LEAVE.search(text))
     text = _LEAVE.sub("", text).strip().strip('"“”').strip()
-    text, faults = _without_faults(text, turn, instructions)
+    text, faults = _without_faults(text, turn, instructions, examples or "")
     caught += faults
     leaving = leaving or reading.says_farewell(text)
     if leaving and (not turn.chat or turn.unfinished or reading.assents(text)):
@@ -98,8 +102,13 @@ def vet(raw: str, turn: Turn, instructions: str = "") -> Draft:
         caught.append("missing_fact")
     if turn.worn_down and not leaving and _goes_over_old_ground(text, turn):
         return Draft("", leaving=True, caught=("repetition",))  # Out of arguments, a customer walks away.
+    if (fresh := _without_repeats(text, turn)) != text:
+        text = fresh
+        caught.append("repetition")
     if not text:
         problem = None if leaving else caught[0] if caught else "empty"
+    elif examples and not turn.chat and slips.misses_the_goal(text, turn):
+        problem = "off_goal"
     else:
         problem = "flipped_role" if "flipped_role" in faults and not turn.owed else _flaw(text, turn, leaving)
     return Draft(text, leaving, tuple(dict.fromkeys([*caught, *filter(None, [problem])])), problem)
@@ -116,14 +125,22 @@ def _unwrapped(raw: str) -> tuple[str, list[str]]:
     return _OWN_LABEL.sub("", own), caught
 
 
-def _without_faults(text: str, turn: Turn, instructions: str) -> tuple[str, list[str]]:
-    known = f"{turn.brief()} {instructions} {' '.join(m.content or '' for m in turn.chat)}"
+def _without_faults(text: str, turn: Turn, instructions: str, examples: str) -> tuple[str, list[str]]:
+    known = f"{turn.brief(whole=True)} {instructions} {' '.join(m.content or '' for m in turn.chat)}"
     secrets = _secrets(turn)
     own_words = [*turn.persona.pushback, turn.persona.opening or ""]
     directions = [s for s in reading.sentences(f"{turn.situation}\n{instructions}") if _DIRECTION.match(s)]
     checks: dict[str, Callable[[str], object]] = {
-        "leaked_instructions": lambda s: _BACKSTAGE.search(s) or _copies(s, directions),
-        "flipped_role": lambda s: _AGENTS_VOICE.search(s) or _parrots(s, turn.answer),
+        "leaked_instructions": lambda s: (
+            _BACKSTAGE.search(s) or _copies(s, directions) or (examples and slips.borrows(s, known, examples))
+        ),
+        "flipped_role": lambda s: (
+            _AGENTS_VOICE.search(s)
+            or _parrots(s, turn.answer)
+            or slips.asks_it_back(s, turn)
+            or slips.refuses_back(s, turn)
+            or (turn.argument and slips.swaps_sides(s, turn.argument, " ".join(turn.said)))
+        ),
         "invented_identifier": lambda s: _invents(s, known),
         "told_too_early": lambda s: any(reading.mentions(s, value) for value in secrets),
     }
@@ -144,6 +161,14 @@ def _copies(sentence: str, sources: list[str]) -> bool:
 def _goes_over_old_ground(text: str, turn: Turn) -> bool:
     earlier = [sentence for message in turn.said for sentence in reading.sentences(message)]
     return any(_copies(s, earlier) for s in reading.sentences(text) if len(s.split()) > 3)
+
+
+def _without_repeats(text: str, turn: Turn) -> str:
+    """Only beside a fact that is owed. Elsewhere the repeated sentence may be the point of the message."""
+    parts = reading.sentences(text) if turn.owed else []
+    beside = (s for s in parts if not any(turn.states(s, name) for name in turn.owed))
+    old = [s for s in beside if _goes_over_old_ground(s, turn)]
+    return " ".join(s for s in parts if s not in old) if 0 < len(old) < len(parts) else text
 
 
 def _parrots(sentence: str, answer: str) -> bool:
@@ -187,6 +212,8 @@ def _is_prose(fact: str, turn: Turn) -> bool:
 def _stated(fact: str, turn: Turn) -> str:
     value = ", ".join(turn.values(fact))
     english = reading.language(" ".join([*turn.said, turn.answer])) == "english"
+    if english and (amount := turn.amount(fact)):
+        return f"{amount}."
     return f"My {label(fact)} is {value}." if english else f"{label(fact)}: {value}"
 
 
