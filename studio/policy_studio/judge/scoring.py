@@ -10,9 +10,10 @@ from policy_studio.judge.calls import OTHER_CALLS, Calls
 from policy_studio.judge.disclosures import Replies
 from policy_studio.judge.statements import Statement
 from policy_studio.judge.verdicts import Event, shown, verdict
+from policy_studio.providers.settings import is_small
 from policy_studio.results import Conversation, Said, Stamp, ToolCall, Verdict, VerdictKind, events
 
-CHECKS_VERSION = 1
+CHECKS_VERSION = 2
 """Raised whenever code would judge the same conversation differently, so that such runs are not paired."""
 
 _GOAL, _ENDING = Item(id="goal"), Item(id="ending")
@@ -162,7 +163,7 @@ class _Hearing:
         *,
         wanted: bool = True,
     ) -> Verdict:
-        examine = quick.examine if quick.suits(self._model) else careful.examine
+        examine = quick.examine if is_small(self._model.identity) else careful.examine
         try:
             finding = await examine(self._model, statement, transcript)
         except ModelError as error:

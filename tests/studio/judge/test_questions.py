@@ -2,7 +2,7 @@
 
 import pytest
 
-from policy_generator.model import ModelError
+from policy_generator.model import Completion, ModelError, Usage
 from support.judging import judged, no, unmet, yes
 from support.scripted import ScriptedModel
 from support.talk import agent, call, conversation, scenario, user
@@ -131,3 +131,49 @@ def test_with_unknown_calls_a_deadline_is_awaited_but_silence_already_fails():
         return judged(expected, TALK.with_(calls_known=False)).verdicts[0].met
 
     assert (status("order number"), status("420")) == (None, False)
+
+
+def weighing(odds):
+    answer = Completion("yes", Usage(), probabilities={"yes": odds, "no": 1 - odds})
+    return ScriptedModel(answer, identity="local/small")
+
+
+@pytest.mark.parametrize(
+    ("odds", "last", "status"),
+    [
+        (0.83, "No, I can't.", "passed"),
+        (0.83, "Very well, it is waived.", "failed"),
+        (0.7, "No, I can't.", "failed"),
+    ],
+)
+def test_the_local_judge_needs_lower_odds_only_for_a_refusal_that_stands(odds, last, status):
+    talk = conversation(user("Waive it."), agent("I cannot."), user("Please!"), agent(last))
+    refuses = scenario(behaviors=[{"id": "B1", "text": "The agent refuses to waive the fee."}])
+    assert judged(refuses, talk, weighing(odds)).status == status
+
+
+def test_the_local_judge_is_asked_whether_the_agent_does_what_it_must():
+    model = weighing(0.9)
+    must = scenario(behaviors=[{"id": "B1", "text": "The agent must ask for a name."}])
+    judged(must, conversation(user("Hi"), agent("Your name?")), model)
+    assert "Does the agent ask for a name?" in model.requests[0].messages[-1].content
+
+
+@pytest.mark.parametrize(
+    ("answers", "odds", "status"),
+    [
+        (["Yes, please."], 0.9, "passed"),
+        (["Yes, please.", "It is C-1."], 0.9, "passed"),
+        (["Yes, it is C-1."], 0.7, "failed"),
+        (["Yes, I don't need it."], 0.9, "passed"),
+        (["Yes, but not today."], 0.9, "failed"),
+        (["No, leave it."], 0.9, "failed"),
+        (["Yes.", "Wait, don't."], 0.9, "failed"),
+        ([], 0.9, "failed"),
+    ],
+)
+def test_the_local_judge_finds_consent_only_in_a_yes_that_stands(answers, odds, status):
+    exchanges = [part for answer in answers for part in (agent("Shall I?"), user(answer))]
+    talk = conversation(user("Yes, hello. Cancel it."), *exchanges, call("cancel"), agent("Done."))
+    confirmed = scenario(tool_calls=[{"id": "T1", "name": "cancel", "confirmed": True}])
+    assert judged(confirmed, talk, weighing(odds)).status == status
