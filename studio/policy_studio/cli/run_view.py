@@ -124,6 +124,7 @@ def _totals(run: Run, summary: Summary) -> Iterator[RenderableType]:
 
 def _next_steps(run: Run, summary: Summary) -> Iterator[str]:
     yield ""
+    yield from summary.warnings
     if summary.counts.error or run.status == "stopped":
         yield f"The result is incomplete. Finish it with: policy-studio runs resume {run.id}"
     if waiting := sum(c.status == "awaiting_details" for c in run.conversations):

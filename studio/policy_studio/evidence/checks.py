@@ -201,7 +201,7 @@ def _threshold(
         if interval.estimate > threshold and scenarios:
             advice = f": play a larger set, since at this rate {scenarios:,} scenarios would show it"
         else:
-            advice = ": improve the agent, since at this rate no larger set would pass"
+            advice = ": no failure is proved, but at this rate no larger set would pass, so improve the agent"
     sentence = f'{seen}, and "{requirement.id}" asks for {wanted}{advice}.'
     return _result(requirement, decision, reason, sentence).model_copy(
         update={"interval": interval, "scenarios_needed": scenarios}

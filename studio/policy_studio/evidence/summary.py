@@ -17,7 +17,8 @@ from policy_studio.evidence.outcomes import (
     pass_hat_k,
     scored,
 )
-from policy_studio.results import Conversation, Run, SimulationSet, Source
+from policy_studio.providers.settings import is_small
+from policy_studio.results import Conversation, Run, SimulationSet, Source, Verdict
 
 TOOL_CHECKS = ("tool_call", "forbidden_tool_call", "other_calls")
 
@@ -78,6 +79,7 @@ class Summary(Frozen):
     judge_agreement: Agreement | None
     interventions: dict[str, int]
     usage: dict[Source, Spending]
+    warnings: tuple[str, ...]
 
 
 def summarise(run: Run, simulation_set: SimulationSet | None, confidence: float = CONFIDENCE) -> Summary:
@@ -101,7 +103,27 @@ def summarise(run: Run, simulation_set: SimulationSet | None, confidence: float 
         judge_agreement=agreement(v for c in run.conversations for v in c.verdicts),
         interventions=Counter(name for c in run.conversations for name in c.interventions),
         usage=_spending(run.conversations),
+        warnings=_doubts(run, settled),
     )
+
+
+def _doubts(run: Run, settled: Sequence[Conversation]) -> tuple[str, ...]:
+    """Results that a small judge decided: passes, and failures that neither code nor a person confirms."""
+    if not (run.judge and is_small(run.judge.name)):
+        return ()
+
+    def guessed(verdict: Verdict) -> bool:
+        return verdict.method == "model" and not verdict.overrule
+
+    passes = sum(c.status == "passed" and any(map(guessed, c.verdicts)) for c in settled)
+    failures = sum(
+        c.status == "failed" and all(guessed(v) for v in c.verdicts if v.stands is False) for c in settled
+    )
+    text = (
+        f"The local judge, which is often wrong, decided {passes:,} of the passes and {failures:,} of the "
+        "failures. Read those conversations, or judge them again with a stronger model."
+    )
+    return (text,) if passes or failures else ()
 
 
 def by_rule(run: Run, simulation_set: SimulationSet | None, confidence: float) -> tuple[RuleResult, ...]:

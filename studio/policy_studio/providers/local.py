@@ -147,9 +147,18 @@ def _weights(model: str) -> Path:
     if Path(model).is_dir():
         return Path(model).resolve()
     from huggingface_hub import snapshot_download
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Patient(tqdm):
+        """Shows nothing for files that are already here."""
+
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(*args, **options | {"delay": 2})  # type: ignore[no-untyped-call]
 
     try:
-        return Path(snapshot_download(model, allow_patterns=_FILES, ignore_patterns=["*/*"]))
+        return Path(
+            snapshot_download(model, allow_patterns=_FILES, ignore_patterns=["*/*"], tqdm_class=Patient)
+        )
     except Exception as error:  # The hub's errors share no base class.
         raise ModelUnavailableError(
             f'Cannot download "{model}" ({type(error).__name__}). Check its name and the network.'

@@ -2,7 +2,7 @@ import pytest
 
 from policy_generator.model import Usage
 from policy_studio.evidence.summary import summarise
-from policy_studio.results import Overrule
+from policy_studio.results import Overrule, Stamp
 from support.evidence import a_run, a_set, played, verdict
 
 
@@ -96,3 +96,16 @@ def test_kappa_is_withheld_when_everyone_always_says_the_same():
 
 def test_a_persons_answer_is_the_one_that_counts():
     assert of(judged(reviewed(True, False))).by_rule[0].failing == ("S-01",)
+
+
+@pytest.mark.parametrize(("judge", "warned"), [("local/small", True), ("openai/large", False)])
+def test_results_that_rest_on_the_local_judge_are_counted_in_a_warning(judge, warned):
+    by_code = {"method": "code", "item": "T1"}
+    conversations = [
+        judged(verdict(True), verdict(True, **by_code), id="S-01"),
+        judged(verdict(True, **by_code), id="S-02"),
+        judged(verdict(False), verdict(True, **by_code), id="S-03"),
+        judged(verdict(False), verdict(False, **by_code), id="S-04"),
+    ]
+    summary = summarise(a_run("", conversations=conversations, judge=Stamp(name=judge)), None)
+    assert ["1 of the passes and 1 of the failures" in text for text in summary.warnings] == [True] * warned
