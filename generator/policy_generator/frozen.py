@@ -10,7 +10,7 @@ from pydantic_core import to_jsonable_python
 class Frozen(BaseModel):
     """Immutable, and strict about keys: a misspelt key that was ignored could drop a check."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, defer_build=True)
 
 
 def digest(*parts: object) -> str:

@@ -89,20 +89,23 @@ class Reply:
 
 
 class Endpoint:
-    """One address, with an httpx transport for each request in flight.
+    """One address, over httpx's aiohttp transport.
 
-    A shared client scans its whole pool on every request, which is three times slower at 64 at once. A bare
-    transport halves the CPU time again, and has nothing that would do harm here: no cookies to pass from one
-    conversation to the next, and no redirects to carry secret headers to another address.
+    httpx's own transport takes three times the CPU time, and its pool is scanned whole on every request. A
+    bare transport has nothing that would do harm here: no cookies to pass from one conversation to the next,
+    and no redirects to carry secret headers to another address.
     """
 
     def __init__(self, url: str, timeout: float) -> None:
         import httpx
+        from httpx_aiohttp import AiohttpTransport
 
         self._url = httpx.URL(url)
         self._timeout = timeout
-        self._idle: list[httpx.AsyncHTTPTransport] = []
-        self._proxy = _proxy_for(url)
+        proxy = _proxy_for(url)
+        self._transport = AiohttpTransport(
+            verify=_certificates(), proxy=httpx.Proxy(proxy) if proxy else None, limits=httpx.Limits()
+        )
         self._headers = {"content-type": "application/json", "accept": "application/json"}
         self._headers["user-agent"] = "policy-studio"
         if self._url.userinfo:
@@ -110,6 +113,7 @@ class Endpoint:
             self._headers["authorization"] = f"Basic {b64encode(login).decode()}"
 
     async def post(self, body: object, headers: Mapping[str, str]) -> Reply:
+        import aiohttp
         import httpx
 
         request = httpx.Request(
@@ -119,24 +123,22 @@ class Endpoint:
             headers=self._headers | {name.lower(): value for name, value in headers.items()},
             extensions={"timeout": {"connect": CONNECT_SECONDS}},
         )
-        if not self._idle:
-            self._idle.append(httpx.AsyncHTTPTransport(verify=_certificates(), proxy=self._proxy))
-        transport = self._idle.pop()
         try:
             async with asyncio.timeout(self._timeout):
-                return await _read(await transport.handle_async_request(request))
+                return await _read(await self._transport.handle_async_request(request))
         except TimeoutError:
             raise NoReplyError(f"no reply within {self._timeout:g} s") from None
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            raise UnreachableError(f"cannot connect ({str(error) or type(error).__name__})") from None
-        except httpx.HTTPError as error:
-            raise NoReplyError(f"the connection broke ({type(error).__name__})") from None
-        finally:
-            self._idle.append(transport)
+        except (httpx.HTTPError, aiohttp.ClientError, ValueError) as error:
+            # The transport calls a dropped connection a ConnectError too, though the request was sent.
+            cause = error.__cause__ or error
+            if isinstance(cause, aiohttp.ClientConnectorError):
+                raise UnreachableError(f"cannot connect ({cause.os_error})") from None
+            if isinstance(error, httpx.ConnectTimeout | httpx.ProxyError):
+                raise UnreachableError(f"cannot connect ({type(error).__name__})") from None
+            raise NoReplyError(f"the connection broke ({type(cause).__name__})") from None
 
     async def aclose(self) -> None:
-        while self._idle:
-            await self._idle.pop().aclose()
+        await self._transport.aclose()
 
 
 async def _read(response: "httpx.Response") -> Reply:

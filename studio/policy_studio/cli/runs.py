@@ -1,7 +1,9 @@
 """`run` and `runs ...`."""
 
+import gc
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -153,10 +155,23 @@ def _workers(invocation: Invocation, wanted: bool) -> "Workers | None":
 
 
 def _start(invocation: Invocation, set_id: str, request: "RunRequest", workers: bool = False) -> Result:
+    if not workers:
+        _load_for_good("policy_studio.workflows.runs", "policy_studio.runner.graph")
     from policy_studio.workflows.runs import start_run
 
     start = partial(start_run, workers=_workers(invocation, workers))
     return _attend(invocation, partial(start, invocation.studio, set_id, request, invocation.progress))
+
+
+def _load_for_good(*modules: str) -> None:
+    """The garbage collector would spend a second on these. The user's code is loaded later, and collected."""
+    gc.disable()
+    try:
+        for module in modules:
+            import_module(module)
+        gc.freeze()
+    finally:
+        gc.enable()
 
 
 def _attend(invocation: Invocation, work: Callable[[Callable[[str], None]], object]) -> Result:

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from aiolimiter import AsyncLimiter
 
 from policy_generator.model import Completion, Message, ModelError, ModelUnavailableError, Request, Usage
-from policy_studio.providers.retries import LONGEST_WAIT, RefusedError, TransientError, failure, retrying
+from policy_studio.providers.retries import LONGEST_WAIT, RefusedError, TransientError, failure, with_retries
 from policy_studio.providers.settings import ModelSettings
 from policy_studio.web import (
     Endpoint,
@@ -91,10 +91,9 @@ class RemoteModel:
 
     async def _answer(self, request: Request, headroom: int) -> Answer:
         started = time.monotonic()
+        roomy = replace(request, max_tokens=request.max_tokens + headroom) if headroom else request
         try:
-            answer: Answer = await retrying(self._settings.retries, self._was_up)(
-                self._attempt, replace(request, max_tokens=request.max_tokens + headroom)
-            )
+            answer = await with_retries(lambda: self._attempt(roomy), self._settings.retries, self._was_up)
         except RefusedError as error:
             raise self._error(error.cause, error.advice, error.lasting) from None
         except TransientError as error:

@@ -4,14 +4,16 @@ import json
 import random
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
+from typing import TypeVar
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
 from policy_studio.web import Reply
 
+T = TypeVar("T")
 LONGEST_WAIT = 120
 _CONNECT_ATTEMPTS = 3
 _SPENT = re.compile(
@@ -54,15 +56,27 @@ def failure(reply: Reply, key_variable: str | None) -> TransientError | RefusedE
     return RefusedError(cause, lasting=False)
 
 
-def retrying(retries: int, was_up: bool) -> AsyncRetrying:
+async def with_retries(attempt: Callable[[], Awaitable[T]], retries: int, was_up: bool) -> T:
     """A server that has answered before may be restarting. One that never has is given up on sooner."""
+    try:
+        return await attempt()  # Outside tenacity, whose bookkeeping is a twentieth of a run's CPU time.
+    except TransientError as error:
+        failed = [error]
+
+    async def again() -> T:
+        if failed:
+            raise failed.pop()
+        return await attempt()
 
     def stop(state: RetryCallState) -> bool:
         error = _error_of(state)
         never_up = error.unreachable and not was_up and state.attempt_number >= _CONNECT_ATTEMPTS
         return never_up or error.after > LONGEST_WAIT or state.attempt_number > retries
 
-    return AsyncRetrying(retry=retry_if_exception_type(TransientError), stop=stop, wait=_wait, reraise=True)
+    retrying = AsyncRetrying(
+        retry=retry_if_exception_type(TransientError), stop=stop, wait=_wait, reraise=True
+    )
+    return await retrying(again)
 
 
 def _wait(state: RetryCallState) -> float:

@@ -285,3 +285,14 @@ def test_the_browser_may_not_send_a_variable_elsewhere_or_name_a_folder(settings
     ModelSettings(provider="openai_compatible", model="m", base_url="http://localhost/v1").check_untrusted()
     with pytest.raises(InputError):
         ModelSettings(**{"model": "m"} | settings).check_untrusted()
+
+
+def test_a_proxy_from_the_environment_carries_the_request_and_no_cookie_comes_back(monkeypatch):
+    with JsonServer(Raw(200, YES, {"set-cookie": "who=first"})) as proxy:
+        for name in ("no_proxy", "NO_PROXY", "HTTP_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("http_proxy", proxy.url)
+        answers = ask(proxy, QUESTION, QUESTION, base_url="http://model.invalid/v1")
+    assert [answer.text for answer in answers] == ["yes", "yes"]
+    assert proxy.received[1].path == "http://model.invalid/v1/chat/completions"
+    assert "cookie" not in proxy.received[1].headers
