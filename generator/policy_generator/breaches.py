@@ -64,7 +64,7 @@ def breach_of(quote: str, kind: RuleKind) -> Breach | None:
         return Breach(_said(fact), "" if fact.startswith("it is not true") else fact, wish)
     case = _said(opening.partition(" ")[2]) if re.match("if |when ", opening) else ""
     if unmet := _unmet(main) if kind == "only_if" else None:
-        return Breach(f"{case} {_said(unmet)}".strip(), "" if unmet.startswith("I ") else unmet)
+        return Breach(f"{case} {_said(unmet)}".strip(), unmet)
     for pattern, wanted in _WISHES.items():
         if found := re.fullmatch(pattern, lower(main)):
             return Breach(_said(found.expand(wanted)))
@@ -91,7 +91,7 @@ def _unmet(main: str) -> str | None:
         return f"{subject} {'are' if many else 'is'} not {rest}"
     if verb == "have" or re.fullmatch(CUSTOMER, subject):
         return f"{subject} {'do' if many else 'does'} not {verb} {rest}"
-    return f"I do not want {subject} to {verb} {rest}"
+    return None
 
 
 def _said(clause: str) -> str:

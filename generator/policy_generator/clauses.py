@@ -13,7 +13,10 @@ _FILLER = re.compile(
 _OPENING = re.compile(
     r"((?:if|when|whenever|once|before|after|at the|for an?|to)\b(?:\([^)]*\)|[^,(])*), (.+)", re.IGNORECASE
 )
-_PROVISO = re.compile(r"(?<!even )\b(if|when|whenever|while|unless) ((?:(?!, (?:and|but|even)\b)[^;])+)")
+_PROVISO = re.compile(
+    r"(?<!even )(?<!ask )\b(?:if and only )?(if|when|whenever|while|unless) "
+    r"((?:(?!, (?:and|but|even)\b)[^;])+)"
+)
 _FIRST_PERSON = {
     rf"{CUSTOMER}['’]s|their": "my",
     rf"(?:{CUSTOMER}|they) (?:is|are)": "I am",

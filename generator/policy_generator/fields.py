@@ -106,15 +106,28 @@ def new_identifier(name: str, schema: Schema, rng: random.Random) -> Any:
         return [one] if (one := new_identifier(name, described, rng)) else None
     if shape.get("type") == "integer" and "number" not in words(name):
         return rng.randint(1000, 9999)
-    given = [
-        *schema.get("examples", ()),
-        schema.get("example"),
-        *_QUOTED.findall(schema.get("description", "")),
-    ]
-    example = next((text for text in given if isinstance(text, str) and re.search(r"\d", text)), None)
+    example = next((text for text in _examples(schema) if re.search(r"\d", text)), None)
     if shape.get("type") != "string" or (example is None and ("pattern" in schema or "format" in schema)):
         return None
     return with_new_digits(example or f"{name[:2].upper()}-00000", rng)
+
+
+def from_example(name: str, schema: Schema, rng: random.Random) -> str | None:
+    """A postcode or a city as the spec shows it. Names, emails and dates are left to the model."""
+    example = next(iter(_examples(schema)), None)
+    personal = {"name", "email", "date", "time"} & {*words(name)}
+    if not example or personal or plain(schema).keys() != {"type", "maxLength"} or "-" in example:
+        return None
+    return with_new_digits(example, rng) if "pattern" not in schema else example
+
+
+def _examples(schema: Schema) -> list[str]:
+    described = _QUOTED.findall(schema.get("description", ""))
+    return [
+        text
+        for text in (*schema.get("examples", ()), schema.get("example"), *described)
+        if isinstance(text, str)
+    ]
 
 
 def with_new_digits(example: str, rng: random.Random) -> str:

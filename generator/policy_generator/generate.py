@@ -58,7 +58,7 @@ def estimate(policy_text: str, tools: Sequence[Tool], count: int | None = None, 
     rules = read * 2 // 3
     if weak and language_of(policy_text) == "English":  # Code reads the rules.
         written = count or read // 2
-        return Usage(calls=8 + written * 2, input_tokens=4700 + written * 750, output_tokens=written * 130)
+        return Usage(calls=8 + written * 2, input_tokens=4700 + written * 700, output_tokens=written * 90)
     written = count or rules
     return Usage(
         calls=read + rules * (2 if tools else 1) + written * 2,

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from policy_generator.breaches import Breach
+from policy_generator.clauses import as_sentence, in_first_person, negated, proviso
 from policy_generator.cues import terms, words
 from policy_generator.limits import is_setback
 from policy_generator.model import Model, Tool
@@ -24,11 +25,9 @@ async def guided_story(model: Model, stage: Stage) -> Story:
     if lead.switch and is_setback(lead.rule):
         goal = await _request(model, plan.action, plan)
         return Story(goal, granted=False, deciding={lead.switch.field: lead.switch.refused})
-    if lead.needs_a_case:
-        story = await tell_story(model, plan, stage.known_fields)
-        if _asks_for(story.goal, plan.action):
-            return replace(story, granted=True)
-        return Story(await _request(model, plan.action, plan), story.situation)
+    if lead.needs_a_case and not lead.is_limit and (case := proviso(lead.rule.quote)):
+        situation = negated(case[1]) if case[0] == "unless" else case[1]
+        return Story(await _request(model, plan.action, plan), as_sentence(in_first_person(situation)))
     # The model gives no reason for the request, since it might invent one that the policy forbids.
     deciding = {limit.field: limit.allowed} if (limit := lead.threshold) else {}
     return Story(await _request(model, plan.action, plan), deciding=deciding)

@@ -114,6 +114,7 @@ def _allowed(obligations: Sequence[Obligation]) -> list[Plan]:
             shared[key] = len(plans)
         plans.append(Plan("allowed", (o,), o.action))
     hosts = [index for index, p in enumerate(plans) if p.action and not p.lead.needs_a_case]
+    hosts = [index for index in hosts if not any(map(HAND_OVER.search, plans[index].lead.rule.tools))]
     for o in sorted((o for o in obligations if o.is_limit), key=lambda o: o.can_be_broken):
         if o.threshold:
             plans.append(Plan("at the limit", (o,), o.action))

@@ -1,12 +1,13 @@
 """Step 1: turn each sentence that binds the agent into a rule."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from policy_generator.asking import UnusableAnswerError
 from policy_generator.breaches import Breach, breach_of
-from policy_generator.clauses import split
+from policy_generator.clauses import proviso, split
 from policy_generator.cues import BLANKET_BAN, CONDITION, CONSENT, ORDER, main_clause, numbers
 from policy_generator.limits import Switch, Threshold, is_setback, switch_for, threshold_for
 from policy_generator.model import Model, Tool
@@ -46,6 +47,8 @@ class Obligation:
     def needs_a_case(self) -> bool:
         """It applies only to some customers, so its scenario has to be about one of them."""
         quote = self.rule.quote
+        if self.by_wording and (not (case := proviso(quote)) or re.search(r"\byour?\b", case[1])):
+            return False
         # A condition further on in a limit or a disclosure is a part of what is checked or said.
         return bool(
             CONDITION.search(quote if self.rule.kind == "do" or not self.by_wording else split(quote)[0])

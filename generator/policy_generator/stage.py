@@ -2,7 +2,7 @@
 
 import re
 
-from policy_generator.cues import words
+from policy_generator.cues import TELLING, words
 from policy_generator.fields import is_identifier, parameters, plain, result_fields
 from policy_generator.plan import Plan
 from policy_generator.steps import Schema
@@ -17,16 +17,17 @@ class Stage:
         self.plan = plan
         demanded = [tool for o in (*plan.tested, *plan.prerequisites) for tool in o.look_ups]
         nearby = toolbox.on_the_way(plan.action, " ".join(o.shown for o in plan.tested))
-        # Whose results the model invents. A weak one makes a second record contradict the first.
-        self.detailed = nearby[: 1 if plan.lead.by_wording else DETAILED_LOOK_UPS]
+        self.detailed = nearby[: _records_to_invent(plan)]
         # Code can stand in for the look-up of a record, but not for a calculator.
         useful = [tool for tool in nearby if tool in self.detailed or tool.returns or parameters(tool)]
         self.look_ups = list({tool.name: tool for tool in (*useful, *demanded)}.values())
         self.tools = [*self.look_ups, *([plan.action] if plan.action else [])]
-        self.parameters = {name: schema for tool in self.tools for name, schema in parameters(tool).items()}
+        taken = {name: schema for tool in self.tools for name, schema in parameters(tool).items()}
+        # Beside `item_ids`, an `item_id` of its own would name an item that is in no record.
+        self.parameters = {name: schema for name, schema in taken.items() if f"{name}s" not in taken}
         # The customer knows what it takes to be found and to ask; other keys come from earlier look-ups.
         asked = [*demanded, *self.look_ups[:DETAILED_LOOK_UPS], *self.tools[len(self.look_ups) :]]
-        self.asked = {name: schema for tool in asked for name, schema in parameters(tool).items()}
+        self.asked = {n: s for tool in asked for n, s in parameters(tool).items() if n in self.parameters}
         self.result_fields = {name: s for tool in self.look_ups for name, s in result_fields(tool).items()}
 
     @property
@@ -49,3 +50,10 @@ class Stage:
         if name.endswith("s"):
             return "new" in words(name)
         return "new" in words(name) or bool({*words(action.name)[-1:]} & {*words(name)})
+
+
+def _records_to_invent(plan: Plan) -> int:
+    """A weak model's own fields often contradict the story, so it invents some only for the agent to tell."""
+    if not plan.lead.by_wording:
+        return DETAILED_LOOK_UPS
+    return int(any(o.rule.kind == "tell" and TELLING.search(o.rule.quote) for o in plan.tested))

@@ -10,6 +10,7 @@ from jsonschema import Draft202012Validator
 from policy_generator.cues import share_named
 from policy_generator.fields import (
     SCALAR,
+    from_example,
     has_one_spelling,
     is_identifier,
     is_number,
@@ -67,24 +68,12 @@ async def invent_world(model: Model, stage: Stage, story: Story) -> World:
     plan = stage.plan
     rng = random.Random(digest(plan.lead.rule.quote, plan.angle, plan.seed))
     ids = {n: value for n, s in stage.parameters.items() if (value := new_identifier(n, s, rng))}
-    # Beside `item_ids`, an `item_id` of its own would name an item that is in no record.
-    ids = {name: value for name, value in ids.items() if name in stage.asked or f"{name}s" not in ids}
+    if plan.lead.by_wording:
+        ids = {n: value for n, s in stage.asked.items() if (value := from_example(n, s, rng))} | ids
     fields = _form(stage, ids)
-    answer = await fill_in(
-        model,
-        "record",
-        fields,
-        seed=plan.seed,
-        max_tokens=600,
-        now=NOW,
-        goal=quoted(story.goal),
-        situation=quoted(story.situation),
-        rules="\n".join(quoted(o.rule.quote) for o in _in_force(plan)) or "none",
-        given=quoted({n: v for n, v in ids.items() if n in stage.asked} | story.deciding),
-        tools="\n".join(describe(tool) for tool in stage.tools if tool.name in fields) or "none",
-    )
+    answer = await _invent(model, stage, story, fields, ids) if fields else {}
     known = answer.get("customer", {}) | ids
-    results = {tool.name: _result(tool, answer.get(tool.name), known, stage) for tool in stage.tools}
+    results = {tool.name: _result(tool, answer.get(tool.name), known, stage, story) for tool in stage.tools}
     world = World({n: v for n, v in known.items() if n in stage.asked or not stage.asked}, results)
     if plan.action:
         _make_succeed(results[plan.action.name], plan.action, stage, rng)
@@ -97,6 +86,24 @@ async def invent_world(model: Model, stage: Stage, story: Story) -> World:
     for name, value in story.deciding.items():
         _decide(world, stage, name, value, rng)
     return world
+
+
+async def _invent(
+    model: Model, stage: Stage, story: Story, fields: dict[str, Schema], ids: dict[str, Any]
+) -> dict[str, Any]:
+    return await fill_in(
+        model,
+        "record",
+        fields,
+        seed=stage.plan.seed,
+        max_tokens=600,
+        now=NOW,
+        goal=quoted(story.goal),
+        situation=quoted(story.situation),
+        rules="\n".join(quoted(o.rule.quote) for o in _in_force(stage.plan)) or "none",
+        given=quoted({n: v for n, v in ids.items() if n in stage.asked or OWNER.match(n)} | story.deciding),
+        tools="\n".join(describe(tool) for tool in stage.tools if tool.name in fields) or "none",
+    )
 
 
 def _in_force(plan: Plan) -> list[Obligation]:
@@ -117,14 +124,14 @@ def _form(stage: Stage, ids: dict[str, Any]) -> dict[str, Schema]:
     return fields
 
 
-def _result(tool: Tool, written: Any, known: dict[str, Any], stage: Stage) -> Any:
+def _result(tool: Tool, written: Any, known: dict[str, Any], stage: Stage, story: Story) -> Any:
     """What the model wrote, with every field that the customer also knows set to the customer's value."""
     own = {name: known[name] for name in parameters(tool) if name in known}
     identifiers = {name: value for name, value in known.items() if is_identifier(name)}
     if written is None and tool is stage.plan.action:
         return {"status": "success"} | own
     if written is None:
-        return own | identifiers | ({} if stage.plan.refusal else {"note": NO_OBSTACLE})
+        written = {"note": NO_OBSTACLE} if not stage.plan.refusal else _confirming(story)
     if not isinstance(written, dict):
         return written
     rounded = {name: round(v, 2) if isinstance(v, float) else v for name, v in written.items() if name}
@@ -132,10 +139,13 @@ def _result(tool: Tool, written: Any, known: dict[str, Any], stage: Stage) -> An
     if tool.returns:
         return rounded | shared
     # A record that names no owner, or none of the customer's items, would stop a careful agent.
-    links = {
-        n: v for n, v in identifiers.items() if n not in stage.asked or OWNER.match(n) or n.endswith("s")
-    }
-    return own | {n: v for n, v in (rounded | shared | links).items() if not stage.is_new_value(n)}
+    record = rounded | shared | identifiers
+    is_main = tool is stage.look_ups[0]
+    return own | {name: value for name, value in record.items() if not (is_main and stage.is_new_value(name))}
+
+
+def _confirming(story: Story) -> dict[str, str]:
+    return {"note": f"The customer is right to say: {story.situation}"} if story.situation else {}
 
 
 def _make_succeed(result: Any, action: Tool, stage: Stage, rng: random.Random) -> None:

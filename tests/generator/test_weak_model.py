@@ -158,3 +158,21 @@ def test_a_duty_that_follows_a_failed_check_is_met_with_a_failed_check():
     scenario = made(CANCELLING + "If the label is not valid, explain why.", tools).scenarios[0]
     assert result(scenario, "check_label") == {"valid": False}
     assert [call.optional for call in scenario.expected.tool_calls] == [True]
+
+
+def test_a_record_holds_only_what_code_knows_unless_the_agent_has_something_to_tell():
+    junk = {"record": lambda usual, _: {name: {"details": "It was cancelled."} for name in usual}}
+    scenario = made(CANCELLING + "Ask for the parcel id.", **junk).scenarios[0]
+    assert result(scenario).keys() == {"parcel_id", "customer_id", "note"}
+
+
+def test_a_postcode_is_shaped_like_the_specs_example():
+    properties = {"postcode": {"type": "string", "description": "Such as '12345'."}}
+    tools = [Tool(name="cancel_parcel", parameters={"properties": properties, "required": ["postcode"]})]
+    postcode = made(CANCELLING + "State the fee.", tools).scenarios[0].input.persona.facts["postcode"]
+    assert (postcode.isdigit(), len(postcode)) == (True, 5)
+
+
+def test_a_duty_in_some_cases_meets_such_a_case():
+    scenario = made(CANCELLING + "When the customer is abroad, offer a call.").scenarios[0]
+    assert scenario.input.situation == "I am abroad."
