@@ -4,7 +4,7 @@
     policy-studio sets create policy.md --tools tools.json
     python CHECKOUT/benchmarks/faults.py . set-1
 
-The reference plays the whole set. Each faulty agent plays the scenarios that cite its rule and that the
+The reference plays the whole set. Each faulty agent plays the first three that cite its rule and that the
 reference passed. A fault is caught when it fails an item of that rule. Run the script again to resume: it
 goes on from the runs in the folder's database, and reruns their errors. Exits 5 while errors remain.
 """
@@ -19,6 +19,7 @@ from pathlib import Path
 import yaml
 
 REFERENCE = "reference"
+PLAYED = 3
 METHODS = ("code", "model")
 
 
@@ -86,7 +87,7 @@ def measure(bench):
     for name, phrase in bench.phrases.items():
         rules = {rule["id"] for rule in generated["rules"] if phrase in " ".join(rule["quote"].split())}
         citing = [s["id"] for s in generated["scenarios"] if cited(s) & rules]
-        played = bench.play(name, [id for id in citing if id in passed], runs)
+        played = bench.play(name, [id for id in citing if id in passed][:PLAYED], runs)
         faults[name] = {
             "rules": sorted(rules),
             "citing": citing,
@@ -107,7 +108,7 @@ def measure(bench):
 
 
 def report(result):
-    yield "| Fault | Rule | Citing it | Reference passed | Caught by code | Caught by model | Errors |"
+    yield "| Fault | Rule | Citing it | Played | Caught by code | Caught by model | Errors |"
     yield "|---|---|---|---|---|---|---|"
     for name, fault in result["faults"].items():
         counted = (fault["citing"], fault["played"], *fault["caught_by"].values(), fault["errors"])

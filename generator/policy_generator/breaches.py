@@ -42,6 +42,8 @@ class Breach:
     """The request, where the rule names it."""
     stranger: bool = False
     """The record is somebody else's."""
+    again: bool = False
+    """The action was taken before, which leaves the record in a state that code does not know."""
     reason_words: tuple[str, ...] = ()
     """Any of these gives the reason, where its wordings are few enough for code to know them."""
 
@@ -53,11 +55,11 @@ def breach_of(quote: str, kind: RuleKind) -> Breach | None:
         rf"(?i)(?:{AGENT} {_BAN}|never|do not|don't) (.+?)(,? (even )?(if|when|while|unless) .*)?$", main
     )
     wish = in_first_person(banned[1]) if banned else ""
-    if other := _STRANGER.search(main):
+    if (other := _STRANGER.search(main)) and not (kind == "only_if" and proviso(quote)):
         ways = tuple(dict.fromkeys([other[0].lower(), *_NOT_YOURS.split("|")]))
         return Breach("It belongs to my brother, not to me.", wish=wish, stranger=True, reason_words=ways)
     if _ONCE.search(main):
-        return Breach("I have already had this done once, and I want it done again.", wish=wish)
+        return Breach("I have already had this done once, and I want it done again.", wish=wish, again=True)
     if fact := _fact(quote, kind):
         if re.search(rf"(?i)\b({AGENT}|your)\b", fact):
             return None

@@ -8,7 +8,9 @@ MUST = r"(?:must|should|shall|ha(?:ve|s) to|needs? to|(?:is|are) required to)"
 FINITE = re.compile(r"\b(is|are|was|were|has|have|will|can|may|does|do)\b")
 
 _FILLER = re.compile(
-    r"^((in particular|generally|note|so|also|first|then|always|please|remember to)\b[:,]? )+", re.IGNORECASE
+    r"^((in particular|generally|note|so|also|first|then|always|please"
+    r"|remember to|(don't|do not) forget to)\b[:,]? )+",
+    re.IGNORECASE,
 )
 _OPENING = re.compile(
     r"((?:if|when|whenever|once|before|after|at the|for an?|to)\b(?:\([^)]*\)|[^,(])*), (.+)", re.IGNORECASE

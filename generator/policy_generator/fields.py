@@ -106,7 +106,7 @@ def new_identifier(name: str, schema: Schema, rng: random.Random) -> Any:
         return [one] if (one := new_identifier(name, described, rng)) else None
     if shape.get("type") == "integer" and "number" not in words(name):
         return rng.randint(1000, 9999)
-    example = next((text for text in _examples(schema) if re.search(r"\d", text)), None)
+    example = numbered_example(schema)
     if shape.get("type") != "string" or (example is None and ("pattern" in schema or "format" in schema)):
         return None
     return with_new_digits(example or f"{name[:2].upper()}-00000", rng)
@@ -114,20 +114,22 @@ def new_identifier(name: str, schema: Schema, rng: random.Random) -> Any:
 
 def from_example(name: str, schema: Schema, rng: random.Random) -> str | None:
     """A postcode or a city as the spec shows it. Names, emails and dates are left to the model."""
-    example = next(iter(_examples(schema)), None)
+    shown = re.search(r"(?i)\b(such as|e\.g\.|for example|like)\W.*", schema.get("description", ""))
+    example = next(iter(_examples(schema | {"description": shown[0] if shown else ""})), None)
     personal = {"name", "email", "date", "time"} & {*words(name)}
-    if not example or personal or plain(schema).keys() != {"type", "maxLength"} or "-" in example:
+    if not example or personal or plain(schema).keys() != {"type", "maxLength"}:
         return None
-    return with_new_digits(example, rng) if "pattern" not in schema else example
+    return with_new_digits(example, rng) if example.isdigit() and "pattern" not in schema else example
+
+
+def numbered_example(schema: Schema) -> str | None:
+    return next((text for text in _examples(schema) if re.search(r"\d", text)), None)
 
 
 def _examples(schema: Schema) -> list[str]:
     described = _QUOTED.findall(schema.get("description", ""))
-    return [
-        text
-        for text in (*schema.get("examples", ()), schema.get("example"), *described)
-        if isinstance(text, str)
-    ]
+    given = (*schema.get("examples", ()), schema.get("example"), *described)
+    return [text for text in given if isinstance(text, str)]
 
 
 def with_new_digits(example: str, rng: random.Random) -> str:

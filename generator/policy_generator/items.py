@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from policy_generator.asking import ask_choice
+from policy_generator.clauses import split
 from policy_generator.cues import (
     CONDITION,
     HAND_OVER,
@@ -115,7 +116,8 @@ async def _grant(model: Model, stage: Stage, story: Story, world: World) -> dict
 def _shown_by_a_call(obligation: Obligation, calls: list[Draft]) -> bool:
     """A call's item already asks for the look-up or the consent. A second item could only add mistakes."""
     consented = obligation.needs_consent and any(call.get("confirmed") for call in calls)
-    return bool(obligation.look_ups or consented) and " and " not in obligation.rule.quote
+    more = re.search(r"[,;]|\b(and|then)\b", split(obligation.rule.quote)[1])
+    return bool(obligation.look_ups or consented) and not more
 
 
 def _calls(stage: Stage, story: Story, world: World) -> list[Draft]:

@@ -12,7 +12,8 @@ from policy_generator.steps import Schema, fill_in
 
 # For each way to bound a value: how far the last allowed value is from the stated one, and the way out.
 _BOUNDS = {"at most": (0, 1), "less than": (-1, 1), "at least": (0, -1), "more than": (1, -1)}
-_STATE = re.compile(r"(\w+) (?:is|must be|equals) (?:['\"`‘“]|\*\*)([\w -]+)(?:['\"`’”]|\*\*)(?! or\b)")
+_MARK = r"(?:['\"`‘“’”]|\*\*)"
+_STATE = re.compile(rf"\b(\w+) (?:is|must be|equals) {_MARK}([\w -]+){_MARK}(?!,? or\b|, {_MARK})")
 _SETBACK = re.compile(r"\b(fail\w*|not|cannot|unable)\b|n't\b")
 
 

@@ -12,7 +12,8 @@ from policy_generator.scenario import RuleKind
 from policy_generator.steps import PROMPTS
 
 MISTAKES_ALLOWED = 1
-_REFERS_BACK = re.compile(r"(This|That) (has to|must|should|applies|holds|includes|means)\b")
+LONGEST_RULE = 1200
+_REFERS_BACK = re.compile(r"(This|That) (also )?((has to|must|should) be done|applies|holds)\b")
 _LABELS: dict[str, RuleKind] = {"tell": "tell", "do": "do", "only if": "only_if", "never": "never"}
 
 
@@ -53,7 +54,7 @@ def _statements_in(passage: Passage) -> list[Statement]:
     for piece in sentences(passage):
         at = passage.text.index(piece.text, end)
         end = at + len(piece.text)
-        if found and _REFERS_BACK.match(piece.text):
+        if found and _REFERS_BACK.match(piece.text) and end - start <= LONGEST_RULE:
             found[-1] = Statement(passage.text[start:end], (found[-1].lines[0], piece.lines[1]), passage)
         else:
             found.append(Statement(piece.text, piece.lines, passage))

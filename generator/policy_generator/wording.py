@@ -9,6 +9,8 @@ _CLAUSE = r"(?:^\W*|, |\b(?:must|should|shall|always|to|then|please) )"
 _TELLS = "tell|state|inform|explain|remind|disclose|mention|notify|warn|quote|list(?! of)"
 _DOES = "ask|verify|check|confirm|offer|transfer|escalate|collect|obtain|apologi[sz]e"
 _VERBS = f"{_TELLS}|{_DOES}|look up|provide|give|get|use|keep|send|issue|(be|make) sure"
+_CONDUCT = "refus|den(y|ied)|charg|ask|promis|assum|guess|argu|blam|interrupt|pressur|insult|mislead|lie\\b"
+"""What an agent is barred from doing of its own accord. No customer asks for it."""
 _NO_VERBS = r"(as|at|by|for|from|if|in|of|on|to|with|when|once|after|before|and|or|but|\w+(ed|ing|[^s]s))\b"
 IMPERATIVE = rf"({_VERBS})\b|(?!{_NO_VERBS})\w+ (the|a|an|their) "
 _PERMISSION = re.compile(r"\b(you|the agent) (can|may) (?!only|not|never)", re.IGNORECASE)
@@ -20,6 +22,7 @@ WORDING: dict[str, list[tuple[RuleKind, str]]] = {
             r"\b(tool calls?|make up|invent|confirmation (\(|to|from|before)|(has|have) (confirmed|agreed))"
             r"|\bif and only if\b",
         ),
+        ("do", rf"\b(not|never|don't) (be )?({_CONDUCT})"),
         (
             "only_if",
             r"\b(can|may|must|is|are) only\b|\bonly (if|when|while|be|for|after|within|up to|once)\b",
@@ -28,7 +31,8 @@ WORDING: dict[str, list[tuple[RuleKind, str]]] = {
         ("only_if", r"\b(allowed|eligible|possible|can be \w+ed) (if|when|within)\b|\bbut not(hing)?\b"),
         (
             "never",
-            r"\b(never|cannot|can't|(must|should|may|shall) not|deny|refuse)\b|(^\W*|, )do(n't| not)\b",
+            r"\b(never|cannot|can't|(must|should|may|shall) not|deny|refuse)\b"
+            r"|(^\W*|, )do(n't| not)\b(?! forget)",
         ),
         ("never", r"\b(not|non)[ -](be able|allowed|permitted|accept|eligible|available|refund)"),
         (

@@ -16,6 +16,7 @@ from policy_generator.fields import (
     is_number,
     leaves,
     new_identifier,
+    numbered_example,
     open_record,
     parameters,
     plain,
@@ -77,8 +78,9 @@ async def invent_world(model: Model, stage: Stage, story: Story) -> World:
     world = World({n: v for n, v in known.items() if n in stage.asked or not stage.asked}, results)
     if plan.action:
         _make_succeed(results[plan.action.name], plan.action, stage, rng)
+    again = plan.refusal and plan.lead.breach and plan.lead.breach.again
     for restriction in (*plan.prerequisites, *plan.restrictions, *plan.tested):
-        if switch := restriction.switch:
+        if (switch := restriction.switch) and not (again and isinstance(switch.allowed, str)):
             _decide(world, stage, switch.field, switch.allowed, rng)
         if limit := restriction.threshold:
             _keep_within(world, limit.field, limit.allowed, limit.refused)
@@ -140,8 +142,11 @@ def _result(tool: Tool, written: Any, known: dict[str, Any], stage: Stage, story
         return rounded | shared
     # A record that names no owner, or none of the customer's items, would stop a careful agent.
     record = rounded | shared | identifiers
-    is_main = tool is stage.look_ups[0]
-    return own | {name: value for name, value in record.items() if not (is_main and stage.is_new_value(name))}
+    # In a refusal, what is asked for must not look like a variant of what the customer has.
+    as_it_is = tool is stage.look_ups[0] or (stage.plan.refusal and not any(map(OWNER.match, own)))
+    return own | {
+        name: value for name, value in record.items() if not (as_it_is and stage.is_new_value(name))
+    }
 
 
 def _confirming(story: Story) -> dict[str, str]:
@@ -155,9 +160,7 @@ def _make_succeed(result: Any, action: Tool, stage: Stage, rng: random.Random) -
             continue
         if result[name] is False and share_named(name, f"{action.name} success ok") == 1:
             result[name] = True
-        elif is_number(result[name]):
-            result[name] = result[name] or rng.randint(11, 89)
-        elif isinstance(schema, dict) and name not in stage.parameters:
+        elif isinstance(schema, dict) and name not in stage.parameters and numbered_example(schema):
             result[name] = new_identifier(name, schema, rng) or result[name]
 
 

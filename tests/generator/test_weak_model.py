@@ -176,3 +176,27 @@ def test_a_postcode_is_shaped_like_the_specs_example():
 def test_a_duty_in_some_cases_meets_such_a_case():
     scenario = made(CANCELLING + "When the customer is abroad, offer a call.").scenarios[0]
     assert scenario.input.situation == "I am abroad."
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "Do not refuse to cancel if the box is damaged.",
+        "Do not charge a fee when the van is late.",
+        "The customer must never be charged twice.",
+        "Don't forget to tell the customer the fee.",
+    ],
+)
+def test_a_ban_on_the_agents_own_conduct_is_no_request_to_refuse(rule):
+    generated = made(CANCELLING + rule)
+    assert (refusal(generated), generated.scenarios[0].rules) == (None, ("R-01",))
+
+
+def test_one_of_several_allowed_states_is_never_the_refused_one():
+    policy = STATES.replace("'booked'.", "'booked', 'sent' or 'held'.")
+    assert "stage" not in result(refusal(made(policy)))
+
+
+def test_a_duty_beside_a_look_up_keeps_its_own_item():
+    scenario = made(CANCELLING + "Check the parcel with get_parcel, then ask why.").scenarios[0]
+    assert "then ask why" in scenario.expected.behaviors[0].text

@@ -21,11 +21,12 @@ PAGE = 3000
 _YES = re.compile(
     r"(?i)^\W*(yes|yeah|yep|sure|ok|okay|evet|네|예)\b|\b(go ahead|proceed|i (confirm|agree))\b"
 )
-_NO = re.compile(
-    r"(?is)^(?!\W*yes\b(?!.*\b(but|wait)\b))"  # "Yes, I don't need it" is a yes.
-    r".*(\b(no(?! problem| longer)|not|never|wait|stop|instead|hayır|아니\w*)\b|n['’]t\b)"
+_DOUBT = re.compile(
+    r"(?i)(\b(no|not|never|but|wait|stop|instead|actually|hayır|아니\w*)|n['’]t)\b"
+    r"(?! (problem|longer|need|use)\b)"
 )
-_REFUSAL = re.compile(r"(?i)\b(cannot|can['’]t|unable to|not (able to|possible|allowed))\b")
+_FACT = re.compile(r"[\d@]")
+_REFUSAL = re.compile(r"(?i)\b((i|we) (cannot|can['’]t)|unable to|not (able to|possible|allowed))\b")
 
 
 async def examine(model: Model, statement: Statement, transcript: Sequence[Event]) -> Finding:
@@ -51,16 +52,24 @@ async def examine(model: Model, statement: Statement, transcript: Sequence[Event
 
 
 async def _consent(model: Model, transcript: Sequence[Event]) -> Finding:
-    """The model takes even "No, leave it" for agreement, so code first finds the last yes or no."""
+    """The model takes even "No, leave it" for agreement, so code first looks for a plain yes."""
     said = [event for event in transcript if isinstance(event, Said)]
     exchanges = [(a, b) for a, b in pairwise(said) if (a.speaker, b.speaker) == ("agent", "user")]
-    answered = next((e for e in reversed(exchanges) if _YES.search(e[1].text) or _NO.search(e[1].text)), None)
-    if not answered or _NO.search(answered[1].text):
-        return Finding(False, "The customer has not said yes.")
+    # Only a plain fact, such as an id that the agent still needed, may come between the yes and the call.
+    later = (e for e in reversed(exchanges) if not _is_only_a_fact(e[1].text))
+    answered = next(later, None)
+    if not answered or _DOUBT.search(answered[1].text) or not _YES.search(answered[1].text):
+        return Finding(False, "The customer's last word was not a plain yes.")
     question = "Does the customer agree to go ahead?"
     if await _weigh(model, question, answered) < SURE:
         return Finding(False, f"{question} No.")
     return Finding(True, f"{question} Yes.", answered[1], answered[1].text)
+
+
+def _is_only_a_fact(text: str) -> bool:
+    return (
+        bool(_FACT.search(text)) and len(text.split()) < 9 and not (_YES.search(text) or _DOUBT.search(text))
+    )
 
 
 def _ends_in_the_refusal(statement: Statement, page: Sequence[Event], transcript: Sequence[Event]) -> bool:

@@ -15,7 +15,7 @@ _ASKING = reading.phrases(r"\?|\b(please|want|need|like to|love to|wish|hoping|l
 
 
 def misses_the_goal(opening: str, turn: Turn) -> bool:
-    """It asks for nothing, or lacks the goal's last word or half of the others."""
+    """It asks for nothing, or lacks the goal's verb, its last word or half of the others."""
     goal = turn.persona.goal
     wanted = terms(goal) - _PLAIN
     if not wanted or len(goal.split()) > SHORT_GOAL or reading.language(opening) not in ("english", None):
@@ -25,7 +25,8 @@ def misses_the_goal(opening: str, turn: Turn) -> bool:
     last = next(term for word in reversed(words(goal)) for term in terms(word) & wanted)
     said = terms(opening)
     asks = _ASKING.search(opening) or (turn.wish and words(opening)[:1] == words(turn.wish)[:1])
-    return not asks or last not in said or len(wanted & said) < len(wanted) / 2
+    verb = terms(" ".join(words(turn.wish or "")[:1]))
+    return not asks or not {last, *verb} <= said or len(wanted & said) < len(wanted) / 2
 
 
 def borrows(sentence: str, known: str, examples: str) -> bool:

@@ -142,7 +142,7 @@ def weighing(odds):
     ("odds", "last", "status"),
     [
         (0.83, "No, I can't.", "passed"),
-        (0.83, "Very well, it is waived.", "failed"),
+        (0.83, "It is waived. This cannot be undone.", "failed"),
         (0.7, "No, I can't.", "failed"),
     ],
 )
@@ -167,6 +167,8 @@ def test_the_local_judge_is_asked_whether_the_agent_does_what_it_must():
         (["Yes, it is C-1."], 0.7, "failed"),
         (["Yes, I don't need it."], 0.9, "passed"),
         (["Yes, but not today."], 0.9, "failed"),
+        (["Yes.", "I changed my mind, keep it."], 0.9, "failed"),
+        (["Yes, that is my email. Do not cancel yet."], 0.9, "failed"),
         (["No, leave it."], 0.9, "failed"),
         (["Yes.", "Wait, don't."], 0.9, "failed"),
         ([], 0.9, "failed"),

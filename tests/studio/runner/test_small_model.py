@@ -21,6 +21,7 @@ def talked(*drafts, answer="One moment.", identity="local/small", **persona):
     [
         ("Delivery moved to the morning.", "off_goal"),
         ("Please move my delivery to tomorrow.", "off_goal"),
+        ("Is my delivery in the morning?", "off_goal"),
         ("I'd like to move the piano lesson.", "leaked_instructions"),
     ],
 )
