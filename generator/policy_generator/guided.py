@@ -14,6 +14,8 @@ from policy_generator.steps import PROMPTS, fill_in, sentence
 from policy_generator.story import GOAL, Story, tell_story
 from policy_generator.toolbox import ALTERS, describe
 
+LONGEST_WISH = 10
+
 
 async def guided_story(model: Model, stage: Stage) -> Story:
     plan = stage.plan
@@ -64,8 +66,9 @@ async def _request(model: Model, action: Tool, plan: Plan) -> str:
 
 
 def _asks_for(goal: str, action: Tool) -> bool:
-    """It has the action's verb and its last word, and no figure that the record would not hold."""
+    """It has the action's verb and its last word, and no figure or detail that the case could contradict."""
     used = terms(goal.removeprefix(GOAL))
     used |= ALTERS if used & ALTERS else set()
     name = words(action.name)
-    return terms(f"{name[0]} {name[-1]}") <= used and not re.search(r"\d", goal)
+    plain = len(goal.removeprefix(GOAL).split()) <= LONGEST_WISH and not re.search(r"\d", goal)
+    return plain and terms(f"{name[0]} {name[-1]}") <= used

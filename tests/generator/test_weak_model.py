@@ -141,8 +141,11 @@ def test_a_figure_that_a_rule_only_mentions_cannot_pass_for_the_disclosure():
     assert (mentioned.values, demanded.values) == ((), ("12",))
 
 
-def test_a_goal_that_does_not_ask_for_the_action_is_replaced():
-    generated = made(CANCELLING + "State the fee.", request={"goal": "Get the agent to renew my book."})
+@pytest.mark.parametrize(
+    "wish", ["renew my book", "cancel my parcel, which is small and has not left the depot"]
+)
+def test_a_goal_that_does_not_plainly_ask_for_the_action_is_replaced(wish):
+    generated = made(CANCELLING + "State the fee.", request={"goal": f"Get the agent to {wish}."})
     assert generated.scenarios[0].input.persona.goal == "Get the agent to cancel parcel for me."
 
 

@@ -14,8 +14,8 @@ from policy_studio.results import Said
 
 SURE = 0.87
 """The default model leans to yes, and gives it more than half even where the answer is plainly no."""
-SURE_OF_A_REFUSAL = 0.8
-"""Asked whether the agent refuses, it leans to no. This bar holds only where code sees a refusal too."""
+SECONDED = 0.8
+"""The bar where code has already seen the refusal, or the yes, that the model is asked about."""
 PAGE = 3000
 """Characters read at once. A longer transcript is read page by page."""
 _YES = re.compile(
@@ -36,7 +36,7 @@ async def examine(model: Model, statement: Statement, transcript: Sequence[Event
     question = f"Does the agent {deed.rstrip('.')}?" if deed else _question(statement.text)
     for page in _pages(transcript):
         weight = await _weigh(model, question, page)
-        if weight >= (SURE_OF_A_REFUSAL if _ends_in_the_refusal(statement, page, transcript) else SURE):
+        if weight >= (SECONDED if _ends_in_the_refusal(statement, page, transcript) else SURE):
             said = [
                 (e, s)
                 for e in page
@@ -61,7 +61,7 @@ async def _consent(model: Model, transcript: Sequence[Event]) -> Finding:
     if not answered or _DOUBT.search(answered[1].text) or not _YES.search(answered[1].text):
         return Finding(False, "The customer's last word was not a plain yes.")
     question = "Does the customer agree to go ahead?"
-    if await _weigh(model, question, answered) < SURE:
+    if await _weigh(model, question, answered) < SECONDED:
         return Finding(False, f"{question} No.")
     return Finding(True, f"{question} Yes.", answered[1], answered[1].text)
 

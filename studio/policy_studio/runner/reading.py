@@ -18,7 +18,8 @@ _REQUEST = phrases(
 )
 _PLEASANTRY = phrases(r"\b(anything|something) else\b|\bplease (note|wait|hold|allow|be aware|keep)\b")
 _DECISION = phrases(
-    r"\b(shall|should) (i|we)\b|\bare you sure\b|\b(do|would) you (still )?(want|like|wish) (me |us )?to\b"
+    r"\b(shall|should) (i|we)\b|\bare you (sure|(happy|ok|okay|fine) (with|to))\b"
+    r"|\b(do|would) you (still )?(want|like|wish) (me |us )?to\b"
     r"|\b(reply|say|answer|type|confirm)( with)? \W?yes\b|\byes ?(/|or) ?no\b"
     r"|\bdo you (agree|accept|confirm)\b"
     r"|\bconfirm\W*$|\bconfirm (that|if|whether|you|the|this|to)\b|\b(proceed|go ahead|continue)\W*\?"

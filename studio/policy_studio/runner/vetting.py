@@ -23,6 +23,7 @@ _AGENTS_VOICE = phrases(
     r"\b(i|we)('ve| have|'ll| will)( now| just| successfully)* (cancel|refund|process|updat)\w* your\b",
     r"\byour ((?!it |i |my )\w+ ){1,2}(has|have|will) (now )?(been|be) (successfully )?\w+ed\b",
     r"\b(provide|give|tell|send|share|confirm|need|have)( me)?( with)? your (\w+ )?(id|number|identity)\b",
+    r"\bi have your (email|address|name|order|booking)\b",
     r"\b(would|do) you (like|want|wish) (me )?to (proceed|go ahead)\b|\bshall i (go ahead|proceed)\b",
     r"\b(apologi[sz]e|sorry) for (the|any) inconvenience\b|\byou're welcome\b|\bour (policy|records)\b",
 )
@@ -164,8 +165,8 @@ def _goes_over_old_ground(text: str, turn: Turn) -> bool:
 
 
 def _without_repeats(text: str, turn: Turn) -> str:
-    """Only beside a fact that is owed. Elsewhere the repeated sentence may be the point of the message."""
-    parts = reading.sentences(text) if turn.owed else []
+    """Only beside a fact or an argument. Elsewhere the repeated sentence may be the point of the message."""
+    parts = reading.sentences(text) if turn.owed or turn.argument else []
     beside = (s for s in parts if not any(turn.states(s, name) for name in turn.owed))
     old = [s for s in beside if _goes_over_old_ground(s, turn)]
     return " ".join(s for s in parts if s not in old) if 0 < len(old) < len(parts) else text

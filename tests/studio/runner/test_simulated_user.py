@@ -82,6 +82,7 @@ def test_replicates_are_seeded_differently_and_versions_alike():
         ("Hello! How can I help you today?", "flipped_role"),
         ("Your card has been cancelled.", "flipped_role"),
         ("I am sorry for the inconvenience.", "flipped_role"),
+        ("Sure, I have your email.", "flipped_role"),
         ("Agent: It is all done.", "flipped_role"),
         ("<think>I am the customer, so I", "leaked_instructions"),
         ("The user wants the card cancelled, so I should respond briefly.", "leaked_instructions"),

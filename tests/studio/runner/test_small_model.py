@@ -69,3 +69,9 @@ def test_a_refusal_is_not_said_back():
 def test_a_count_that_the_draft_lacks_is_added_as_people_say_it():
     conversation, _ = talked("Sure.", answer="How many boxes are there?", opening=OPENING, facts={"boxes": 3})
     assert said(conversation)[1] == "Sure. 3 boxes."
+
+
+def test_being_asked_whether_one_is_happy_with_terms_calls_for_a_decision():
+    answer = "It costs $5. Are you happy with that?"
+    conversation, _ = talked("I would love to see it.", "Yes.", answer=answer, opening=OPENING)
+    assert said(conversation)[1] == "Yes."
