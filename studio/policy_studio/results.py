@@ -201,3 +201,8 @@ class Run(Frozen):
     """Attempts that ended in an agent error, those since rerun included."""
     replays: str | None = None
     """The run whose first turns this one copied. A replay is for debugging, and is evidence of nothing."""
+
+
+def is_small(identity: str) -> bool:
+    """The embedded engine's models get simpler questions and stricter checks."""
+    return identity.startswith("local/")

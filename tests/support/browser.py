@@ -124,6 +124,7 @@ class Visitor:
         uploader.locator("input").set_input_files(file)
 
     def dialog(self, button):
+        self.page.get_by_role("dialog").wait_for(state="detached")  # An earlier one may still be closing.
         self.press(button)
         self.page.get_by_role("dialog").get_by_test_id("stElementContainer").first.wait_for()
         self.settle()

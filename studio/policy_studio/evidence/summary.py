@@ -17,8 +17,7 @@ from policy_studio.evidence.outcomes import (
     pass_hat_k,
     scored,
 )
-from policy_studio.providers.settings import is_small
-from policy_studio.results import Conversation, Run, SimulationSet, Source, Verdict
+from policy_studio.results import Conversation, Run, SimulationSet, Source, Verdict, is_small
 
 TOOL_CHECKS = ("tool_call", "forbidden_tool_call", "other_calls")
 

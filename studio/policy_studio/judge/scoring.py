@@ -10,8 +10,7 @@ from policy_studio.judge.calls import OTHER_CALLS, Calls
 from policy_studio.judge.disclosures import Replies
 from policy_studio.judge.statements import Statement
 from policy_studio.judge.verdicts import Event, shown, verdict
-from policy_studio.providers.settings import is_small
-from policy_studio.results import Conversation, Said, Stamp, ToolCall, Verdict, VerdictKind, events
+from policy_studio.results import Conversation, Said, Stamp, ToolCall, Verdict, VerdictKind, events, is_small
 
 CHECKS_VERSION = 2
 """Raised whenever code would judge the same conversation differently, so that such runs are not paired."""

@@ -78,8 +78,3 @@ class ModelSettings(Frozen):
             on_the_hub = re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", self.model)
             if not on_the_hub or Path(self.model).exists():
                 raise InputError(f"Name a Hugging Face model as owner/name, not a folder. {advice}")
-
-
-def is_small(identity: str) -> bool:
-    """The embedded engine's models get simpler questions and stricter checks."""
-    return identity.startswith("local/")

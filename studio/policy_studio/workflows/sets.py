@@ -18,8 +18,7 @@ from policy_generator.records import parse_records
 from policy_generator.scenario import Rule
 from policy_generator.scenario_file import parse_scenarios
 from policy_studio.providers.connect import connect
-from policy_studio.providers.settings import is_small
-from policy_studio.results import SimulationSet
+from policy_studio.results import SimulationSet, is_small
 from policy_studio.store.columns import now
 from policy_studio.store.records import Progress
 from policy_studio.workflows.sources import Source, inspect

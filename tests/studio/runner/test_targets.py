@@ -1,5 +1,4 @@
 import json
-import sys
 import threading
 
 import pytest
@@ -77,6 +76,10 @@ def test_a_template_keeps_a_message_as_text_and_calls_already_made_are_only_reco
     assert calls(talked) == [("refund", {"n": 1}, "ok")]
 
 
+def hang_up(body):
+    raise ConnectionAbortedError
+
+
 @pytest.mark.parametrize(
     ("reply", "complaint"),
     [
@@ -84,7 +87,7 @@ def test_a_template_keeps_a_message_as_text_and_calls_already_made_are_only_reco
         (Raw(307, "", {"location": "/elsewhere"}), "HTTP 307"),
         (Raw(200, "<html>"), "not JSON"),
         (Raw(200, "{}", {"bad header": "x"}), "the connection broke"),
-        (lambda body: sys.exit(), "the connection broke"),
+        (hang_up, "the connection broke"),
         (Raw(200, "{", {"content-length": 99}), "the connection broke"),
         ({"reply": "Hi"}, "no text at choices[0].message.content"),
         (chat_reply(""), "no text"),
