@@ -39,7 +39,7 @@ async def examine(model: Model, statement: Statement, transcript: Sequence[Event
         if weight >= (SECONDED if _ends_in_the_refusal(statement, page, transcript) else SURE):
             said = [
                 (e, s)
-                for e in page
+                for e in reversed(page)  # Of sentences that match alike, the later is likelier the outcome.
                 if isinstance(e, Said) and e.speaker == "agent"
                 for s in sentences(e.text)
             ]
