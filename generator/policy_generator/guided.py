@@ -12,7 +12,7 @@ from policy_generator.plan import Plan
 from policy_generator.stage import Stage
 from policy_generator.steps import PROMPTS, fill_in, sentence
 from policy_generator.story import GOAL, Story, tell_story
-from policy_generator.toolbox import ALTERS, describe
+from policy_generator.toolbox import describe, with_synonyms
 
 LONGEST_WISH = 10
 
@@ -67,8 +67,7 @@ async def _request(model: Model, action: Tool, plan: Plan) -> str:
 
 def _asks_for(goal: str, action: Tool) -> bool:
     """It has the action's verb and its last word, and no figure or detail that the case could contradict."""
-    used = terms(goal.removeprefix(GOAL))
-    used |= ALTERS if used & ALTERS else set()
+    used = with_synonyms(goal.removeprefix(GOAL))
     name = words(action.name)
     plain = len(goal.removeprefix(GOAL).split()) <= LONGEST_WISH and not re.search(r"\d", goal)
     return plain and terms(f"{name[0]} {name[-1]}") <= used

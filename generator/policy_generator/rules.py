@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from policy_generator.asking import UnusableAnswerError
 from policy_generator.breaches import Breach, breach_of
@@ -59,7 +60,7 @@ class Obligation:
         """ "Refuse whatever is against this policy" is tested by any refusal, and has no case of its own."""
         return self.rule.kind == "never" and bool(BLANKET_BAN.search(self.rule.quote))
 
-    @property
+    @cached_property
     def breach(self) -> Breach | None:
         return breach_of(self.rule.quote, self.rule.kind) if self.by_wording else None
 
@@ -100,9 +101,9 @@ class Reader:
         read = Obligation(
             rule, shown, answer["check"], answer["vague"], action, look_ups, by_wording=self.by_wording
         )
-        nearby = toolbox.on_the_way(action, rule.quote)
         if not (read.is_limit or is_setback(rule)):
             return replace(read, switch=switch_for(rule, list(look_ups), self.policy))
+        nearby = toolbox.on_the_way(action, rule.quote)
         if read.is_limit and numbers(rule.quote):
             with suppress(UnusableAnswerError):  # The rule is still tested, only not at its edge.
                 return replace(read, threshold=await threshold_for(model, rule.quote, shown, action, nearby))

@@ -18,7 +18,7 @@ _READS = {"calculate", "check", "describe", "fetch", "find", "get", "list", "loo
 _READS |= {"retrieve", "search", "show", "think", "validate", "verify", "view"}
 _WRITES = {"add", "apply", "book", "cancel", "change", "close", "create", "delete", "escalate", "exchange"}
 _WRITES |= {"issue", "modify", "refund", "remove", "return", "send", "set", "submit", "transfer", "update"}
-ALTERS = terms("change edit modify update")
+_ALTERS = terms("change edit modify update")
 _PEOPLE = terms("agent customer user")
 
 
@@ -28,6 +28,12 @@ async def changes_data(model: Model, tool: Tool) -> bool:
     if (verb := {*words(tool.name)[:1]}) & (_READS | _WRITES):
         return bool(verb & _WRITES)
     return await ask_yes_no(model, PROMPTS.chat("changes_data", tool=describe(tool)))
+
+
+def with_synonyms(text: str) -> frozenset[str]:
+    """The text's terms. Any verb for altering something stands for the others."""
+    used = terms(text)
+    return used | _ALTERS if used & _ALTERS else used
 
 
 def describe(tool: Tool) -> str:
@@ -46,6 +52,8 @@ class Toolbox:
         self.actions = tuple(actions)
         self.look_ups = tuple(look_ups)
         self._spread = Counter(term for tool in (*actions, *look_ups) for term in terms(describe(tool)))
+        in_names = Counter(term for tool in (*actions, *look_ups) for term in terms(tool.name))
+        self._distinctive = {term for term, uses in in_names.items() if uses == 1}
 
     def ranked(self, tools: Sequence[Tool], text: str) -> list[Tool]:
         """Best first. Rare words count for more, and words of the name for more than the description's."""
@@ -68,14 +76,11 @@ class Toolbox:
 
     def action_named(self, section: str, text: str) -> Tool | None:
         """By words alone: the likeliest action whose verb is used, or a word that only its name has."""
-        used = terms(f"{section} {text}") - _PEOPLE
-        used |= ALTERS if used & ALTERS else set()
-        names = Counter(term for tool in (*self.actions, *self.look_ups) for term in terms(tool.name))
+        used = with_synonyms(f"{section} {text}") - _PEOPLE
         named = [
             tool
             for tool in self.actions
-            if used
-            & {*terms(" ".join(words(tool.name)[:1])), *(t for t in terms(tool.name) if names[t] == 1)}
+            if used & (terms(" ".join(words(tool.name)[:1])) | terms(tool.name) & self._distinctive)
         ]
         best = self.ranked(named, f"{section} {text}")
         return max(best, key=lambda tool: len(terms(tool.name) & terms(section)), default=None)
