@@ -258,7 +258,7 @@ def test_real_policies_and_specs_give_verified_scenarios_near_the_estimate(name,
     tools = parse_tools(shared(f"data/policies/{name}/tools.json").read_text(), "spec")
     model = scripted(kind=kind, threshold=lambda usual, _: usual | {"allowed_when": "no limit"})
     generated = made(policy, tools, model)
-    assert len(generated.scenarios) >= 15
+    assert len(generated.scenarios) >= (20 if kind == "do" else 15)
     assert coverage(policy, generated.rules, generated.scenarios).uncovered == ()
     assert 0.3 < len(model.requests) / estimate(policy, tools, weak=kind == "do").calls < 2
 
