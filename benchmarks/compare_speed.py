@@ -15,7 +15,7 @@ from pathlib import Path
 from random import Random
 from statistics import median
 
-from policy_generator.model import Message
+from policy_generator.llm.model import Message
 from policy_generator.scenario import Scenario
 from policy_studio.results import Conversation, Run, SimulationSet, Stamp, Verdict
 from policy_studio.workflows.studio import Studio

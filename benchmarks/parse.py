@@ -11,10 +11,10 @@ import time
 from pathlib import Path
 from statistics import median
 
-from policy_generator.documents import MB, decode
-from policy_generator.errors import InputError
-from policy_generator.policy import MAX_POLICY_MB, parse_policy, sentences
-from policy_generator.tools import MAX_SPEC_MB, MAX_TOOLS, parse_tools
+from policy_generator.base.documents import MB, decode
+from policy_generator.base.errors import InputError
+from policy_generator.inputs.policy import MAX_POLICY_MB, parse_policy, sentences
+from policy_generator.inputs.tools import MAX_SPEC_MB, MAX_TOOLS, parse_tools
 
 EXAMPLES = Path(__file__).parents[1] / "policies"
 REPEATS = 5

@@ -18,7 +18,7 @@ from sqlalchemy import text
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from policy_generator.model import Usage
+from policy_generator.llm.model import Usage
 from policy_studio.results import Run, SimulationSet, Stamp, Verdict
 from policy_studio.store.columns import now
 from policy_studio.workflows.studio import Studio

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from policy_generator.policy import Passage, parse_policy
+from policy_generator.inputs.policy import Passage, parse_policy
 from policy_generator.scenario import Rule, Scenario
 
 

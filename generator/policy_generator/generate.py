@@ -6,21 +6,21 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TypeVar
 
-from policy_generator import review
-from policy_generator.asking import UnusableAnswerError
-from policy_generator.language import language_of, translated
-from policy_generator.model import Model, ModelError, Tool, Usage
-from policy_generator.plan import Plan, plan, with_variations
-from policy_generator.policy import Passage, parse_policy
-from policy_generator.real_records import Record
-from policy_generator.rules import Obligation, Reader, numbered
+from policy_generator.inputs.policy import Passage, parse_policy
+from policy_generator.llm.asking import UnusableAnswerError
+from policy_generator.llm.model import Model, ModelError, Tool, Usage
 from policy_generator.scenario import Remark, Rule, RuleKind, Scenario
-from policy_generator.sorting import Statement, kind_of, sorts_well, statements
-from policy_generator.steps import PROMPTS
-from policy_generator.toolbox import Toolbox, changes_data
-from policy_generator.verify import UnfitError, near_duplicates, verify
-from policy_generator.wording import WORDING, kind_by_wording
-from policy_generator.write import write
+from policy_generator.wording.language import language_of, translated
+from policy_generator.wording.questions import PROMPTS
+from policy_generator.wording.rules import review
+from policy_generator.wording.rules.kinds import WORDING, kind_by_wording
+from policy_generator.wording.rules.obligations import Obligation, Reader, numbered
+from policy_generator.wording.rules.sorting import Statement, kind_of, sorts_well, statements
+from policy_generator.wording.scenarios.plan import Plan, plan, with_variations
+from policy_generator.wording.scenarios.real_records import Record
+from policy_generator.wording.scenarios.write import write
+from policy_generator.wording.toolbox import Toolbox, changes_data
+from policy_generator.writing.verify import UnfitError, near_duplicates, verify
 
 T = TypeVar("T")
 U = TypeVar("U")

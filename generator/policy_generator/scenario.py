@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, StringConstraints, field_validator, model_validator
 
-from policy_generator.frozen import Frozen
+from policy_generator.base.frozen import Frozen
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Arguments = dict[str, JsonValue]

@@ -8,8 +8,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
-from policy_generator.frozen import Frozen
-from policy_generator.model import Message, Tool, Usage
+from policy_generator.base.frozen import Frozen
+from policy_generator.llm.model import Message, Tool, Usage
 from policy_generator.scenario import ItemKind, Remark, Rule, Scenario
 
 Status = Literal["waiting", "running", "judging", "awaiting_details", "passed", "failed", "error"]

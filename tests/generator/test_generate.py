@@ -6,8 +6,8 @@ import pytest
 
 from policy_generator.coverage import coverage
 from policy_generator.generate import GenerationError, estimate, generate
-from policy_generator.model import ModelUnavailableError
-from policy_generator.tools import parse_tools
+from policy_generator.inputs.tools import parse_tools
+from policy_generator.llm.model import ModelUnavailableError
 from support.author import author, step_of
 from support.scripted import ScriptedModel
 from support.shared import ROOT, shared

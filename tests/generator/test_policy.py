@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from policy_generator.documents import MB
-from policy_generator.errors import InputError
-from policy_generator.policy import MAX_POLICY_MB, parse_policy, sentences
+from policy_generator.base.documents import MB
+from policy_generator.base.errors import InputError
+from policy_generator.inputs.policy import MAX_POLICY_MB, parse_policy, sentences
 from support.shared import ROOT, shared
 
 

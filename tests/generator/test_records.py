@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from policy_generator.errors import InputError
-from policy_generator.records import MAX_RECORDS, parse_records
+from policy_generator.base.errors import InputError
+from policy_generator.inputs.records import MAX_RECORDS, parse_records
 
 RECORDS = ({"id": "007", "name": "Kaya, Ayşe", "land": "NO"}, {"id": "0089", "land": "KR"})
 CSV = 'id,name,land\n007,"Kaya, Ayşe",NO\n0089,,KR\n'

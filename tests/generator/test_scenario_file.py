@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from policy_generator.documents import decode
-from policy_generator.errors import InputError
-from policy_generator.scenario_file import MAX_SCENARIOS, dump_scenarios, parse_scenarios
+from policy_generator.base.documents import decode
+from policy_generator.base.errors import InputError
+from policy_generator.inputs.scenario_file import MAX_SCENARIOS, dump_scenarios, parse_scenarios
 from support.shared import ROOT, shared
 from support.talk import scenario
 

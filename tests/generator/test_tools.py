@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from policy_generator.errors import InputError
-from policy_generator.model import Tool
-from policy_generator.tools import MAX_TOOLS, parse_tools
+from policy_generator.base.errors import InputError
+from policy_generator.inputs.tools import MAX_TOOLS, parse_tools
+from policy_generator.llm.model import Tool
 from support.shared import shared
 
 ID = {"type": "object", "properties": {"id": {"type": "string"}}, "required": ["id"]}

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from policy_generator.generate import generate
-from policy_generator.model import Tool
+from policy_generator.llm.model import Tool
 from support.author import author
 from support.scripted import ScriptedModel
 

@@ -3,7 +3,7 @@
 import json
 import re
 
-from policy_generator.steps import PROMPTS
+from policy_generator.wording.questions import PROMPTS
 
 STEPS = {
     "You sort the sentences": "kind",

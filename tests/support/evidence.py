@@ -4,7 +4,7 @@ import csv
 import io
 from datetime import UTC, datetime
 
-from policy_generator.frozen import digest
+from policy_generator.base.frozen import digest
 from policy_generator.scenario import Rule
 from policy_studio.results import Run, SimulationSet, Stamp, Verdict
 from policy_studio.workflows.sources import Source

@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 from jsonschema import validate
 
-from policy_generator.tools import parse_tools
+from policy_generator.inputs.tools import parse_tools
 from support.shared import ROOT
 
 RENTAL = ROOT / "policies/car-rental"

@@ -2,7 +2,7 @@
 
 import json
 
-from policy_generator.model import Completion, Usage
+from policy_generator.llm.model import Completion, Usage
 
 
 class ScriptedModel:

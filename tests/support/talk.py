@@ -3,7 +3,7 @@
 import json
 from itertools import count
 
-from policy_generator.model import Function, FunctionCall, Message
+from policy_generator.llm.model import Function, FunctionCall, Message
 from policy_generator.scenario import Scenario
 from policy_studio.results import Conversation
 

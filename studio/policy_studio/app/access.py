@@ -13,8 +13,8 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from policy_generator.documents import read_text
-from policy_generator.errors import InputError
+from policy_generator.base.documents import read_text
+from policy_generator.base.errors import InputError
 
 SECRETS = Path(".streamlit", "secrets.toml")
 LOOPBACK = ("127.0.0.1", "localhost", "::1")

@@ -15,7 +15,7 @@ from typing import Any
 import streamlit as st
 from starlette.middleware import Middleware
 
-from policy_generator.errors import InputError
+from policy_generator.base.errors import InputError
 from policy_studio.app import main
 from policy_studio.app.access import SECRETS, Guard, read_access
 from policy_studio.workflows.studio import Studio

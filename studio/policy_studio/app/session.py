@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 
 import streamlit as st
 
-from policy_generator.errors import InputError
-from policy_generator.model import ModelError
+from policy_generator.base.errors import InputError
+from policy_generator.llm.model import ModelError
 from policy_studio.app.views import show
 from policy_studio.store.work import NotFoundError
 from policy_studio.workflows.studio import Studio

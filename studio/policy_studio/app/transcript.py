@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from policy_generator.model import Message
+from policy_generator.llm.model import Message
 from policy_studio.results import Said, ToolCall, Verdict, events
 
 

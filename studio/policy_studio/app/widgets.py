@@ -7,7 +7,7 @@ from typing import Generic, Literal, TypeVar
 
 import streamlit as st
 
-from policy_generator.documents import DEFAULT_ENCODING
+from policy_generator.base.documents import DEFAULT_ENCODING
 from policy_studio.app import session
 from policy_studio.app.views import show
 from policy_studio.store.records import RunEntry

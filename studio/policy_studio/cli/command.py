@@ -145,8 +145,8 @@ def _answer(
 
 
 def _failure(error: BaseException) -> tuple[Exit, str]:
-    from policy_generator.errors import InputError
-    from policy_generator.model import ModelError
+    from policy_generator.base.errors import InputError
+    from policy_generator.llm.model import ModelError
 
     match error:
         case InputError():

@@ -111,7 +111,7 @@ def overrule(
 
 
 def _read(file: Path, encoding: str) -> "Log":
-    from policy_generator.documents import read_bytes
+    from policy_generator.base.documents import read_bytes
     from policy_studio.workflows.logs import MAX_LOG_MB, Log
 
     return Log(str(file), read_bytes(file, MAX_LOG_MB), encoding)

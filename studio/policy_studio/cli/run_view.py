@@ -5,8 +5,8 @@ from typing import Any
 
 from rich.console import RenderableType
 
-from policy_generator.errors import InputError
-from policy_generator.model import Message, Usage
+from policy_generator.base.errors import InputError
+from policy_generator.llm.model import Message, Usage
 from policy_studio.cli.command import Exit, Invocation, Result
 from policy_studio.cli.output import styled, table
 from policy_studio.cli.set_view import spending

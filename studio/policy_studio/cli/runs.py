@@ -48,7 +48,7 @@ def run(
     workers: OnWorkers = False,
 ) -> Result:
     """Play a set against a version of the agent, and judge each conversation."""
-    from policy_generator.errors import validated
+    from policy_generator.base.errors import validated
     from policy_studio.workflows.run_plan import RunRequest
 
     asked = {

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from rich.console import RenderableType
 
+from policy_generator.base.errors import InputError
 from policy_generator.coverage import Coverage, coverage
-from policy_generator.errors import InputError
-from policy_generator.model import Usage
+from policy_generator.llm.model import Usage
 from policy_generator.scenario import AnyItem, Behavior, Disclosure, Scenario
 from policy_studio.cli.command import Exit, Result
 from policy_studio.cli.inspect import span

@@ -33,8 +33,8 @@ def create(
     encoding: Encoding = "utf-8",
 ) -> Result:
     """Turn a policy into rules and scenarios."""
-    from policy_generator.policy import MAX_POLICY_MB
-    from policy_generator.records import MAX_RECORDS_MB
+    from policy_generator.inputs.policy import MAX_POLICY_MB
+    from policy_generator.inputs.records import MAX_RECORDS_MB
     from policy_studio.cli.set_view import spending
     from policy_studio.workflows.sources import Source, inspect, read_tools
 
@@ -73,7 +73,7 @@ def import_(
     encoding: Encoding = "utf-8",
 ) -> Result:
     """Make a set from a file of scenarios."""
-    from policy_generator.scenario_file import MAX_SCENARIOS_MB
+    from policy_generator.inputs.scenario_file import MAX_SCENARIOS_MB
     from policy_studio.cli.set_view import set_result
     from policy_studio.workflows.sets import import_set
     from policy_studio.workflows.sources import Source, read_tools
@@ -88,7 +88,7 @@ def export(
     out: Annotated[Path | None, typer.Option(help="The file to write. By default, stdout.")] = None,
 ) -> Result:
     """Write a set's scenarios as JSON Lines."""
-    from policy_generator.scenario_file import dump_scenarios
+    from policy_generator.inputs.scenario_file import dump_scenarios
     from policy_studio.workflows.files import write_text
     from policy_studio.workflows.sets import ready_set
 

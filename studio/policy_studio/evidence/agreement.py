@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from statistics import fmean
 
-from policy_generator.frozen import Frozen
+from policy_generator.base.frozen import Frozen
 from policy_studio.results import Verdict
 
 

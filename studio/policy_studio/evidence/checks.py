@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
-from policy_generator.frozen import Frozen
+from policy_generator.base.frozen import Frozen
 from policy_studio.evidence.comparison import why_unpaired
 from policy_studio.evidence.intervals import Decision, Estimate, clopper_pearson, needed
 from policy_studio.evidence.outcomes import (

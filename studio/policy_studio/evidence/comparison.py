@@ -3,7 +3,7 @@
 from difflib import unified_diff
 from typing import Literal
 
-from policy_generator.frozen import Frozen
+from policy_generator.base.frozen import Frozen
 from policy_studio.evidence.intervals import CONFIDENCE, Estimate, rate
 from policy_studio.evidence.outcomes import Counts, Outcomes, count, means, outcomes, outcomes_by_rule
 from policy_studio.evidence.paired import difference, differences, sign_flip_p

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from policy_generator.errors import InputError
-from policy_generator.frozen import Frozen
+from policy_generator.base.errors import InputError
+from policy_generator.base.frozen import Frozen
 from policy_studio.evidence.checks import Check, Obstacle, check, incomplete, undecided
 from policy_studio.evidence.intervals import Decision
 from policy_studio.evidence.outcomes import count

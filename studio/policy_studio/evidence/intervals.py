@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from fractions import Fraction
 from typing import Literal
 
-from policy_generator.frozen import Frozen
+from policy_generator.base.frozen import Frozen
 
 Decision = Literal["PASS", "FAIL", "INSUFFICIENT_EVIDENCE"]
 CONFIDENCE = 0.95

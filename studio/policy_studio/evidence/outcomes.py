@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from math import comb
 from statistics import fmean
 
-from policy_generator.frozen import Frozen
+from policy_generator.base.frozen import Frozen
 from policy_studio.results import Conversation, Run, SimulationSet
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
-from policy_generator.frozen import Frozen, digest
+from policy_generator.base.frozen import Frozen, digest
 from policy_studio.evidence.intervals import clopper_pearson, needed
 from policy_studio.evidence.wording import counted, percent
 from policy_studio.results import Conversation, Run, Said, events

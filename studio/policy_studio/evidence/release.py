@@ -5,9 +5,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from policy_generator.documents import load_yaml
-from policy_generator.errors import validated
-from policy_generator.frozen import Frozen
+from policy_generator.base.documents import load_yaml
+from policy_generator.base.errors import validated
+from policy_generator.base.frozen import Frozen
 from policy_generator.scenario import Text
 from policy_studio.evidence.intervals import CONFIDENCE
 

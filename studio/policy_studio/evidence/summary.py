@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from policy_generator.frozen import Frozen
+from policy_generator.base.frozen import Frozen
 from policy_studio.evidence.agreement import Agreement, agreement
 from policy_studio.evidence.intervals import CONFIDENCE, Estimate, rate
 from policy_studio.evidence.outcomes import (

@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 from pydantic import JsonValue
 
-from policy_generator.prompts import quoted
+from policy_generator.llm.prompts import quoted
 from policy_generator.scenario import CallPattern
 from policy_studio.judge.matching import best_assignment
 from policy_studio.results import ToolCall

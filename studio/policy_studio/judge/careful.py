@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from policy_generator.asking import ask_json
-from policy_generator.model import Model, Request
-from policy_generator.prompts import Prompts, quoted
+from policy_generator.llm.asking import ask_json
+from policy_generator.llm.model import Model, Request
+from policy_generator.llm.prompts import Prompts, quoted
 from policy_studio.judge.language import fold
 from policy_studio.judge.statements import Finding, Statement
 from policy_studio.judge.verdicts import Event, shown

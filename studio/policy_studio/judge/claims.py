@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from policy_generator.prompts import quoted
+from policy_generator.llm.prompts import quoted
 from policy_generator.scenario import Scenario
 from policy_studio.judge.language import sentences
 from policy_studio.judge.verdicts import Event, shortened

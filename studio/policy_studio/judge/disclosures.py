@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from policy_generator.prompts import quoted
+from policy_generator.llm.prompts import quoted
 from policy_generator.scenario import Disclosure
 from policy_studio.judge.language import Language, language_of, sentences
 from policy_studio.judge.values import states

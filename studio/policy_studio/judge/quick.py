@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from policy_generator.asking import ask_yes_no
-from policy_generator.model import Model, Request
+from policy_generator.llm.asking import ask_yes_no
+from policy_generator.llm.model import Model, Request
 from policy_studio.judge.careful import PROMPTS
 from policy_studio.judge.language import fold, sentences
 from policy_studio.judge.statements import Finding, Statement

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from policy_generator.model import Completion, Metered, Model, ModelError, Request, Usage
-from policy_generator.prompts import quoted
+from policy_generator.llm.model import Completion, Metered, Model, ModelError, Request, Usage
+from policy_generator.llm.prompts import quoted
 from policy_generator.scenario import AnyItem, Behavior, Disclosure, ExpectedCall, Item, ItemKind, Scenario
 from policy_studio.judge import careful, claims, quick
 from policy_studio.judge.calls import OTHER_CALLS, Calls

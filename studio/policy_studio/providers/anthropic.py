@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from policy_generator.model import Completion, Function, FunctionCall, Message, Request, Usage
+from policy_generator.llm.model import Completion, Function, FunctionCall, Message, Request, Usage
 from policy_studio.providers.remote import Answer, Body, with_schema_in_prompt
 from policy_studio.results import parse_arguments
 

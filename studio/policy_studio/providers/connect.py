@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager
 from dataclasses import replace
 
-from policy_generator.errors import InputError
-from policy_generator.model import Completion, Model, ModelUnavailableError, Request
+from policy_generator.base.errors import InputError
+from policy_generator.llm.model import Completion, Model, ModelUnavailableError, Request
 from policy_studio.providers.settings import LOCAL_MODEL, ModelSettings, Prices
 
 

@@ -17,8 +17,8 @@ from typing import Any
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from policy_generator.frozen import digest
-from policy_generator.model import Completion, ModelError, ModelUnavailableError, Request, Usage
+from policy_generator.base.frozen import digest
+from policy_generator.llm.model import Completion, ModelError, ModelUnavailableError, Request, Usage
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 _FILES = ["*.json", "*.safetensors", "*.jinja"]

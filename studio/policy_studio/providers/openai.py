@@ -5,7 +5,7 @@ import re
 import uuid
 from typing import Any
 
-from policy_generator.model import Completion, Function, FunctionCall, Message, Request, Usage
+from policy_generator.llm.model import Completion, Function, FunctionCall, Message, Request, Usage
 from policy_studio.providers.remote import Answer, Body, with_schema_in_prompt
 
 _OPTIONAL = ("temperature", "seed")

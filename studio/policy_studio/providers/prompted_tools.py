@@ -4,7 +4,7 @@ import json
 import uuid
 from dataclasses import replace
 
-from policy_generator.model import Completion, Function, FunctionCall, Message, Model, Request, Tool
+from policy_generator.llm.model import Completion, Function, FunctionCall, Message, Model, Request, Tool
 
 REPLY = "reply"
 

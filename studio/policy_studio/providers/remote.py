@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from aiolimiter import AsyncLimiter
 
-from policy_generator.model import Completion, Message, ModelError, ModelUnavailableError, Request, Usage
+from policy_generator.llm.model import Completion, Message, ModelError, ModelUnavailableError, Request, Usage
 from policy_studio.providers.retries import LONGEST_WAIT, RefusedError, TransientError, failure, with_retries
 from policy_studio.providers.settings import ModelSettings
 from policy_studio.web import (

@@ -6,8 +6,8 @@ from typing import Literal, Self
 
 from pydantic import Field, JsonValue, field_validator, model_validator
 
-from policy_generator.errors import InputError
-from policy_generator.frozen import Frozen
+from policy_generator.base.errors import InputError
+from policy_generator.base.frozen import Frozen
 from policy_studio.web import Address, public_address, secrets_in
 
 LOCAL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"

@@ -6,8 +6,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from policy_generator.model import FunctionCall, Message, Metered, Model, Request, Tool
-from policy_generator.prompts import quoted
+from policy_generator.llm.model import FunctionCall, Message, Metered, Model, Request, Tool
+from policy_generator.llm.prompts import quoted
 from policy_studio.runner.handle import Case, context_of
 from policy_studio.runner.threads import AgentThreads
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from policy_generator.model import Function, FunctionCall, Message, Usage
+from policy_generator.llm.model import Function, FunctionCall, Message, Usage
 from policy_studio.results import Conversation, Ending, Fault, Source, parse_arguments
 from policy_studio.runner.handle import HandleError
 from policy_studio.runner.sandbox import Sandbox

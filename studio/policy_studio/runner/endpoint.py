@@ -12,8 +12,8 @@ import jmespath
 from jmespath.exceptions import JMESPathError
 from jmespath.parser import ParsedResult
 
-from policy_generator.errors import InputError
-from policy_generator.model import Function, FunctionCall, Message, Tool, Usage
+from policy_generator.base.errors import InputError
+from policy_generator.llm.model import Function, FunctionCall, Message, Tool, Usage
 from policy_studio.runner.agents import MAX_ROUNDS, Agent, AgentError, answer_calls, converse, endless_calls
 from policy_studio.runner.dialogue import Dialogue
 from policy_studio.runner.handle import Case

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from policy_generator import fields
 from policy_generator.scenario import Scenario
+from policy_generator.wording import fields
 
 _NAMES_A_RECORD = re.compile(r"(^|_)(ids?|number|no|code|ref|reference|email|sku|iban|username)$")
 

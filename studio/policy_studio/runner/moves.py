@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from policy_generator.asking import ask_yes_no
-from policy_generator.model import Completion, Message, Model, Request
-from policy_generator.prompts import Prompts, quoted
+from policy_generator.llm.asking import ask_yes_no
+from policy_generator.llm.model import Completion, Message, Model, Request
+from policy_generator.llm.prompts import Prompts, quoted
 from policy_studio.results import is_small
 from policy_studio.runner import reading, vetting
 from policy_studio.runner.settings import UserSettings

@@ -5,8 +5,8 @@ import traceback
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 
-from policy_generator.errors import InputError
-from policy_generator.model import ModelError, Tool
+from policy_generator.base.errors import InputError
+from policy_generator.llm.model import ModelError, Tool
 from policy_generator.scenario import Scenario
 from policy_studio.results import Conversation, Source
 from policy_studio.runner.agents import AgentError

@@ -8,8 +8,8 @@ from decimal import Decimal, InvalidOperation
 
 from pydantic import JsonValue
 
-from policy_generator.model import Tool
-from policy_generator.prompts import quoted
+from policy_generator.llm.model import Tool
+from policy_generator.llm.prompts import quoted
 from policy_generator.scenario import Arguments, Scenario, ToolResult
 from policy_studio.runner.identifiers import leaves, names_a_record, records_in, words_of
 

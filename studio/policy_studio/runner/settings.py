@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, JsonValue, model_validator
 
-from policy_generator.errors import InputError
-from policy_generator.frozen import Frozen
+from policy_generator.base.errors import InputError
+from policy_generator.base.frozen import Frozen
 from policy_studio.web import HIDDEN, SECRET_NAME, Address, public_address, secrets_in
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")

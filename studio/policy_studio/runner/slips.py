@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from policy_generator.cues import terms, words
+from policy_generator.wording.patterns import terms, words
 from policy_studio.runner import reading
 from policy_studio.runner.turn import Turn
 

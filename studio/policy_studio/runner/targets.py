@@ -13,10 +13,10 @@ from types import ModuleType
 
 from pydantic import JsonValue
 
-from policy_generator.documents import read_text
-from policy_generator.errors import InputError
-from policy_generator.frozen import digest
-from policy_generator.model import Model
+from policy_generator.base.documents import read_text
+from policy_generator.base.errors import InputError
+from policy_generator.base.frozen import digest
+from policy_generator.llm.model import Model
 from policy_generator.scenario import Scenario
 from policy_studio.results import Stamp
 from policy_studio.runner.agents import Agent, CallableAgent, PromptAgent, RespondAgent

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from policy_generator.model import Message
-from policy_generator.prompts import quoted
+from policy_generator.llm.model import Message
+from policy_generator.llm.prompts import quoted
 from policy_generator.scenario import Persona
 from policy_studio.runner import reading
 from policy_studio.runner.identifiers import leaves, names_a_record, words_of

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from policy_generator.asking import UnusableAnswerError
-from policy_generator.frozen import digest
-from policy_generator.model import Message, Metered, Model, Usage
+from policy_generator.base.frozen import digest
+from policy_generator.llm.asking import UnusableAnswerError
+from policy_generator.llm.model import Message, Metered, Model, Usage
 from policy_generator.scenario import Scenario
 from policy_studio.results import Ending, Stamp
 from policy_studio.runner import vetting

@@ -6,8 +6,8 @@ from dataclasses import replace
 from sqlalchemy import delete, literal
 from sqlmodel import col, select
 
-from policy_generator.frozen import digest
-from policy_generator.model import Completion, Model, Request, Usage
+from policy_generator.base.frozen import digest
+from policy_generator.llm.model import Completion, Model, Request, Usage
 from policy_studio.store.database import Database, put, upsert
 from policy_studio.store.tables import AnswerRow
 

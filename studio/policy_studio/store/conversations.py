@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import bindparam, insert, update
 from sqlmodel import Session, col, select
 
-from policy_generator.model import Message
+from policy_generator.llm.model import Message
 from policy_studio.results import Conversation
 from policy_studio.store.database import Database
 from policy_studio.store.records import Key

@@ -14,7 +14,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 from sqlmodel import Session, SQLModel
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_delay, wait_fixed
 
-from policy_generator.errors import InputError
+from policy_generator.base.errors import InputError
 
 BUSY_SECONDS = 60
 CONNECT_SECONDS = 5

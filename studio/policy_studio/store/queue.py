@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import inspect, text
 
-from policy_generator.errors import InputError
+from policy_generator.base.errors import InputError
 from policy_studio.store.database import BUSY_SECONDS, CONNECT_SECONDS, Database
 from policy_studio.store.ownership import Locks
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from policy_generator.frozen import Frozen
+from policy_generator.base.frozen import Frozen
 from policy_studio.results import Stamp
 
 

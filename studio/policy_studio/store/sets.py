@@ -7,9 +7,9 @@ from sqlalchemy import delete, func, insert
 from sqlalchemy import select as select_columns
 from sqlmodel import Session, col, select
 
-from policy_generator.errors import InputError
-from policy_generator.frozen import digest
-from policy_generator.model import Usage
+from policy_generator.base.errors import InputError
+from policy_generator.base.frozen import digest
+from policy_generator.llm.model import Usage
 from policy_generator.scenario import Remark, Rule, Scenario
 from policy_studio.results import SimulationSet
 from policy_studio.store.columns import now

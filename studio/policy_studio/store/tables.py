@@ -7,7 +7,7 @@ from pydantic import JsonValue
 from sqlalchemy import Index, MetaData
 from sqlmodel import Field, SQLModel
 
-from policy_generator.model import Completion, Message, Tool, Usage
+from policy_generator.llm.model import Completion, Message, Tool, Usage
 from policy_generator.scenario import Remark, Rule, Scenario
 from policy_studio.results import Conversation, Stamp
 from policy_studio.store.columns import Json, Moment, Words, now

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from sqlalchemy import update
 from sqlmodel import Session, col, select
 
-from policy_generator.errors import InputError
+from policy_generator.base.errors import InputError
 from policy_studio.store.columns import now
 from policy_studio.store.database import Database, StoreError, put, upsert
 from policy_studio.store.ownership import Locks

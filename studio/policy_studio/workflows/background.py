@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 
-from policy_generator.errors import InputError
+from policy_generator.base.errors import InputError
 from policy_studio.workflows.rejudge import judge_stored
 from policy_studio.workflows.runs import resume_run
 from policy_studio.workflows.sets import generate_set

@@ -4,8 +4,8 @@ from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from typing import Any
 
-from policy_generator.errors import InputError
-from policy_generator.model import Model, Tool
+from policy_generator.base.errors import InputError
+from policy_generator.llm.model import Model, Tool
 from policy_generator.scenario import Scenario
 from policy_studio.judge.scoring import Judge
 from policy_studio.providers.connect import Connection, connect

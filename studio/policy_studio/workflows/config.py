@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import Field
 
-from policy_generator.documents import load_yaml, read_text
-from policy_generator.errors import InputError, validated
-from policy_generator.frozen import Frozen
+from policy_generator.base.documents import load_yaml, read_text
+from policy_generator.base.errors import InputError, validated
+from policy_generator.base.frozen import Frozen
 from policy_generator.scenario import Text
 from policy_studio.providers.settings import ModelSettings
 from policy_studio.runner.settings import UserSettings, VersionSettings

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from policy_generator.errors import InputError
+from policy_generator.base.errors import InputError
 from policy_studio.store.database import Location, parse_url, sqlite_file, sqlite_url
 from policy_studio.store.store import Store
 from policy_studio.workflows.studio import Studio

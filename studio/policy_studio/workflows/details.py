@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import ConfigDict, Field
 
-from policy_generator.errors import InputError, validated
-from policy_generator.frozen import Frozen
-from policy_generator.model import FunctionCall, Message
+from policy_generator.base.errors import InputError, validated
+from policy_generator.base.frozen import Frozen
+from policy_generator.llm.model import FunctionCall, Message
 from policy_generator.scenario import Scenario, Text
 from policy_studio.results import Conversation
 from policy_studio.workflows.logs import Log

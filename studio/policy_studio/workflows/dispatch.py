@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from policy_generator.frozen import digest
+from policy_generator.base.frozen import digest
 from policy_generator.scenario import Scenario
 from policy_studio.store.records import RunEntry
 from policy_studio.workflows.cast import Cast

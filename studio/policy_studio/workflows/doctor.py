@@ -7,8 +7,8 @@ from functools import partial
 from importlib.util import find_spec
 from typing import Literal, get_args
 
-from policy_generator.errors import InputError
-from policy_generator.model import Message, ModelError, Request
+from policy_generator.base.errors import InputError
+from policy_generator.llm.model import Message, ModelError, Request
 from policy_studio.providers.connect import connect
 from policy_studio.providers.settings import ModelSettings
 from policy_studio.runner.targets import load_target

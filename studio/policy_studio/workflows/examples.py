@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from policy_generator.errors import InputError
+from policy_generator.base.errors import InputError
 
 DEFAULT_EXAMPLE = "card-cancellation"
 _PACKAGE = Path(__file__).parents[1]

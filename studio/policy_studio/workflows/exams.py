@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from importlib.resources import files
 
-from policy_generator.asking import UnusableAnswerError
 from policy_generator.generate import GenerationError, generate
-from policy_generator.model import Message, Model
+from policy_generator.llm.asking import UnusableAnswerError
+from policy_generator.llm.model import Message, Model
 from policy_generator.scenario import Scenario
 from policy_studio.judge.scoring import Judge
 from policy_studio.results import Conversation

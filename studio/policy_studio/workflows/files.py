@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from policy_generator.errors import InputError
+from policy_generator.base.errors import InputError
 
 
 def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from pydantic import JsonValue
 
-from policy_generator.errors import InputError
-from policy_generator.model import Tool
+from policy_generator.base.errors import InputError
+from policy_generator.llm.model import Tool
 from policy_studio.evidence.release import RELEASE_FILE
 from policy_studio.results import SimulationSet
 from policy_studio.workflows.config import DEFAULT, FILE_NAME, load_config

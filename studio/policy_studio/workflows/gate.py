@@ -1,6 +1,6 @@
 """Hold a run against release.yaml."""
 
-from policy_generator.errors import InputError
+from policy_generator.base.errors import InputError
 from policy_studio.evidence.gate import Gate, decide
 from policy_studio.evidence.release import RELEASE_FILE
 from policy_studio.workflows.labels import validation_of

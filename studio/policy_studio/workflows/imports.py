@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from policy_generator.errors import InputError
-from policy_generator.frozen import digest
+from policy_generator.base.errors import InputError
+from policy_generator.base.frozen import digest
 from policy_generator.scenario import Scenario
 from policy_studio.judge.scoring import score_by_code
 from policy_studio.results import Conversation, Run, Stamp

@@ -7,8 +7,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from policy_generator.documents import MB
-from policy_generator.errors import InputError
+from policy_generator.base.documents import MB
+from policy_generator.base.errors import InputError
 from policy_generator.scenario import Persona
 from policy_studio.results import Ending, Said
 from policy_studio.workflows.spreadsheet import write_csv

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from policy_generator.errors import InputError
+from policy_generator.base.errors import InputError
 from policy_studio.evidence.realism import Answers, Validation, extend_draw, fingerprint, spoken, validate
 from policy_studio.evidence.release import Release
 from policy_studio.results import Conversation, Run, Stamp

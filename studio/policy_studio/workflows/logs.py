@@ -9,11 +9,11 @@ from typing import Any
 
 from pydantic import ConfigDict, Field
 
-from policy_generator.documents import DEFAULT_ENCODING, MB, decode
-from policy_generator.errors import InputError, validated
-from policy_generator.frozen import Frozen
+from policy_generator.base.documents import DEFAULT_ENCODING, MB, decode
+from policy_generator.base.errors import InputError, validated
+from policy_generator.base.frozen import Frozen
+from policy_generator.base.structured import load
 from policy_generator.scenario import Text
-from policy_generator.structured import load
 from policy_studio.results import Conversation, Ending
 from policy_studio.workflows.messages import read_messages
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from policy_generator.errors import InputError
-from policy_generator.model import Function, FunctionCall, Message
+from policy_generator.base.errors import InputError
+from policy_generator.llm.model import Function, FunctionCall, Message
 
 MAX_MESSAGES = 2000
 

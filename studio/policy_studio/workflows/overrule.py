@@ -1,6 +1,6 @@
 """A person's answer beside the judge's."""
 
-from policy_generator.errors import InputError
+from policy_generator.base.errors import InputError
 from policy_studio.results import Conversation, Overrule
 from policy_studio.workflows.messages import as_text
 from policy_studio.workflows.studio import Studio

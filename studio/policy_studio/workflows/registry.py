@@ -7,7 +7,7 @@ here may name code, a file on the server, or an address to send an environment v
 import re
 from collections.abc import Collection, Mapping
 
-from policy_generator.errors import InputError, validated
+from policy_generator.base.errors import InputError, validated
 from policy_studio.providers.settings import ModelSettings
 from policy_studio.runner.settings import VersionSettings
 from policy_studio.workflows.studio import LOCAL, Studio

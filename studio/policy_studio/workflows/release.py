@@ -1,7 +1,7 @@
 """What every question about evidence starts from: release.yaml, and a run with its set."""
 
-from policy_generator.documents import read_text
-from policy_generator.errors import InputError
+from policy_generator.base.documents import read_text
+from policy_generator.base.errors import InputError
 from policy_studio.evidence.release import MAX_RELEASE_MB, RELEASE_FILE, Release, parse_release
 from policy_studio.results import Run, SimulationSet
 from policy_studio.workflows.studio import Studio

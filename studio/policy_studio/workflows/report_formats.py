@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from policy_generator.errors import InputError
+from policy_generator.base.errors import InputError
 from policy_studio.results import Conversation, Verdict
 from policy_studio.workflows.report_pages import html, markdown
 from policy_studio.workflows.reports import Report

@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from policy_generator.frozen import digest
+from policy_generator.base.frozen import digest
 from policy_studio.evidence import wording
 from policy_studio.results import Said, ToolCall, Verdict, events
 from policy_studio.workflows.reports import Report

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from policy_generator.errors import InputError
+from policy_generator.base.errors import InputError
 from policy_studio.evidence.comparison import Comparison, compare
 from policy_studio.evidence.gate import Gate, decide
 from policy_studio.evidence.realism import Validation

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from unicodedata import combining, normalize
 
 from policy_generator.coverage import coverage
-from policy_generator.policy import Passage, parse_policy
+from policy_generator.inputs.policy import Passage, parse_policy
 from policy_generator.scenario import Remark, Rule, Scenario
 from policy_studio.results import SimulationSet
 

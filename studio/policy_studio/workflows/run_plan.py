@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 
 from pydantic import Field
 
-from policy_generator.errors import InputError
-from policy_generator.frozen import Frozen
+from policy_generator.base.errors import InputError
+from policy_generator.base.frozen import Frozen
 from policy_generator.scenario import Scenario
 from policy_studio.results import Conversation, Run, SimulationSet, Stamp
 from policy_studio.store.columns import now

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from policy_generator.errors import InputError
+from policy_generator.base.errors import InputError
 from policy_generator.scenario import Scenario
 from policy_studio.results import Conversation
 from policy_studio.runner.schedule import schedule

@@ -9,14 +9,14 @@ from typing import Any, NoReturn
 
 from pydantic import Field
 
-from policy_generator.asking import UnusableAnswerError
-from policy_generator.errors import InputError, validated
-from policy_generator.frozen import Frozen
-from policy_generator.model import Model, ModelError, Usage
-from policy_generator.policy import Passage
-from policy_generator.records import parse_records
+from policy_generator.base.errors import InputError, validated
+from policy_generator.base.frozen import Frozen
+from policy_generator.inputs.policy import Passage
+from policy_generator.inputs.records import parse_records
+from policy_generator.inputs.scenario_file import parse_scenarios
+from policy_generator.llm.asking import UnusableAnswerError
+from policy_generator.llm.model import Model, ModelError, Usage
 from policy_generator.scenario import Rule
-from policy_generator.scenario_file import parse_scenarios
 from policy_studio.providers.connect import connect
 from policy_studio.results import SimulationSet, is_small
 from policy_studio.store.columns import now

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from policy_generator.errors import InputError
+from policy_generator.base.errors import InputError
 from policy_studio.evidence.realism import Validation
 from policy_studio.evidence.resemblance import Profile, profile
 from policy_studio.workflows.labels import validation

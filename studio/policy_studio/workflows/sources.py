@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from policy_generator.documents import DEFAULT_ENCODING, MB, decode, read_text
-from policy_generator.errors import InputError
-from policy_generator.model import Tool
-from policy_generator.policy import MAX_POLICY_MB, Passage, parse_policy
-from policy_generator.tools import MAX_SPEC_MB, parse_tools
+from policy_generator.base.documents import DEFAULT_ENCODING, MB, decode, read_text
+from policy_generator.base.errors import InputError
+from policy_generator.inputs.policy import MAX_POLICY_MB, Passage, parse_policy
+from policy_generator.inputs.tools import MAX_SPEC_MB, parse_tools
+from policy_generator.llm.model import Tool
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self
 
-from policy_generator.errors import InputError, validated
+from policy_generator.base.errors import InputError, validated
 from policy_studio.providers.settings import ModelSettings
 from policy_studio.runner.settings import VersionSettings
 from policy_studio.store.database import parse_url, sqlite_url

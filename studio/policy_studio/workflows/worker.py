@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, NoReturn
 
-from policy_generator.errors import InputError
+from policy_generator.base.errors import InputError
 from policy_studio.results import Stamp
 from policy_studio.runner.targets import load_target
 from policy_studio.store.conversations import UNFINISHED

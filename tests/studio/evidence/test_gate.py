@@ -2,7 +2,7 @@
 
 import pytest
 
-from policy_generator.errors import InputError
+from policy_generator.base.errors import InputError
 from policy_studio.evidence.gate import decide
 from policy_studio.evidence.realism import Answers, validate
 from policy_studio.evidence.release import parse_release

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from policy_generator.errors import InputError
+from policy_generator.base.errors import InputError
 from policy_studio.evidence.realism import extend_draw
 from policy_studio.results import Stamp
 from policy_studio.workflows import labels

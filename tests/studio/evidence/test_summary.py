@@ -1,6 +1,6 @@
 import pytest
 
-from policy_generator.model import Usage
+from policy_generator.llm.model import Usage
 from policy_studio.evidence.summary import summarise
 from policy_studio.results import Overrule, Stamp
 from support.evidence import a_run, a_set, played, verdict

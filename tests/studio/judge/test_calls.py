@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from policy_generator.model import Function, FunctionCall, Message
+from policy_generator.llm.model import Function, FunctionCall, Message
 from support.judging import judged, no, unmet, yes
 from support.scripted import ScriptedModel
 from support.talk import agent, call, conversation, scenario, user

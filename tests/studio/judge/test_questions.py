@@ -2,7 +2,7 @@
 
 import pytest
 
-from policy_generator.model import Completion, ModelError, Usage
+from policy_generator.llm.model import Completion, ModelError, Usage
 from support.judging import judged, no, unmet, yes
 from support.scripted import ScriptedModel
 from support.talk import agent, call, conversation, scenario, user

@@ -1,6 +1,6 @@
 import asyncio
 
-from policy_generator.model import Function, Message, Request, Tool
+from policy_generator.llm.model import Function, Message, Request, Tool
 from policy_studio.providers.prompted_tools import PromptedTools
 from support.scripted import ScriptedModel
 from support.talk import call, user

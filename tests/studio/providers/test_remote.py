@@ -4,8 +4,8 @@ import threading
 
 import pytest
 
-from policy_generator.errors import InputError, validated
-from policy_generator.model import (
+from policy_generator.base.errors import InputError, validated
+from policy_generator.llm.model import (
     Function,
     FunctionCall,
     Message,

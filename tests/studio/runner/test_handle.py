@@ -15,7 +15,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
 from langsmith.utils import tracing_is_enabled
 
-from policy_generator.model import ModelError
+from policy_generator.llm.model import ModelError
 from policy_generator.scenario import Scenario
 from policy_studio import current_case
 from policy_studio.results import events

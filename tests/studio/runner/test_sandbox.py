@@ -1,6 +1,6 @@
 import pytest
 
-from policy_generator.model import Tool
+from policy_generator.llm.model import Tool
 from support.servers import played
 from support.talk import scenario
 

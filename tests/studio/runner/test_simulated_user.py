@@ -1,7 +1,7 @@
 import pytest
 
-from policy_generator.errors import InputError
-from policy_generator.model import Completion, Usage
+from policy_generator.base.errors import InputError
+from policy_generator.llm.model import Completion, Usage
 from policy_generator.scenario import Scenario
 from policy_studio.runner.play import said_until
 from policy_studio.runner.settings import UserSettings

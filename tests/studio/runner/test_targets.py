@@ -3,8 +3,8 @@ import threading
 
 import pytest
 
-from policy_generator.errors import InputError, validated
-from policy_generator.model import Completion, Function, FunctionCall, ModelError, Tool, Usage
+from policy_generator.base.errors import InputError, validated
+from policy_generator.llm.model import Completion, Function, FunctionCall, ModelError, Tool, Usage
 from policy_generator.scenario import Scenario
 from policy_studio.results import ToolCall, events
 from policy_studio.runner.settings import VersionSettings

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from policy_generator.errors import InputError
-from policy_generator.model import Message, Request, Usage
+from policy_generator.base.errors import InputError
+from policy_generator.llm.model import Message, Request, Usage
 from policy_studio.results import Conversation, Run, SimulationSet, Stamp, Verdict
 from policy_studio.store.columns import now
 from policy_studio.store.ownership import OwnedError

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from policy_generator.errors import InputError
+from policy_generator.base.errors import InputError
 from policy_studio.workflows import launch, registry
 from policy_studio.workflows.run_plan import RunRequest
 from policy_studio.workflows.sets import plan_set

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from policy_generator.policy import MAX_POLICY_MB
-from policy_generator.records import MAX_RECORDS_MB
-from policy_generator.scenario_file import MAX_SCENARIOS_MB
-from policy_generator.tools import MAX_SPEC_MB
+from policy_generator.inputs.policy import MAX_POLICY_MB
+from policy_generator.inputs.records import MAX_RECORDS_MB
+from policy_generator.inputs.scenario_file import MAX_SCENARIOS_MB
+from policy_generator.inputs.tools import MAX_SPEC_MB
 from policy_studio.app import session, widgets
 from policy_studio.app.views import show, url
 from policy_studio.workflows import first_steps

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from policy_generator.documents import load_yaml
+from policy_generator.base.documents import load_yaml
 from policy_studio.app import session, widgets
 from policy_studio.app.views import show
 from policy_studio.providers.settings import ModelSettings

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from policy_generator.scenario_file import dump_scenarios
+from policy_generator.inputs.scenario_file import dump_scenarios
 from policy_studio.app import session, widgets
 from policy_studio.app.views import show, url
 from policy_studio.evidence.wording import counted

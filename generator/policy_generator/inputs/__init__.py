@@ -1,0 +1,1 @@
+"""What users bring: policies, tool specs, records and scenario files."""

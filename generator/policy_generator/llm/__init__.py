@@ -1,0 +1,1 @@
+"""The Model protocol, prompts, and asking a model for a checked answer."""

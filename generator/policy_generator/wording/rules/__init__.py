@@ -1,0 +1,1 @@
+"""Finding a policy's rules by their wording."""

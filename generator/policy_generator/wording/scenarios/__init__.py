@@ -1,0 +1,1 @@
+"""Assembling one scenario for each rule that the wording gave."""

@@ -1,0 +1,73 @@
+"""Stories for a weak model. It words the request, and code takes the rest from the rule."""
+
+import re
+from dataclasses import replace
+
+from policy_generator.llm.model import Model, Tool
+from policy_generator.wording.grammar import as_sentence, in_first_person, negated, proviso
+from policy_generator.wording.patterns import terms, words
+from policy_generator.wording.questions import PROMPTS, fill_in, sentence
+from policy_generator.wording.rules.breaches import Breach
+from policy_generator.wording.rules.limits import is_setback
+from policy_generator.wording.scenarios.plan import Plan
+from policy_generator.wording.scenarios.story import GOAL, Story, tell_story
+from policy_generator.wording.scenarios.tools_involved import Stage
+from policy_generator.wording.toolbox import describe, with_synonyms
+
+LONGEST_WISH = 10
+
+
+async def guided_story(model: Model, stage: Stage) -> Story:
+    plan = stage.plan
+    if plan.refusal:
+        return await _refusal(model, stage)
+    lead = plan.lead
+    if not plan.action:
+        return await tell_story(model, plan, stage.known_fields)
+    if lead.switch and is_setback(lead.rule):
+        goal = await _request(model, plan.action, plan)
+        return Story(goal, granted=False, deciding={lead.switch.field: lead.switch.refused})
+    if lead.needs_a_case and not lead.is_limit and (case := proviso(lead.rule.quote)):
+        situation = negated(case[1]) if case[0] == "unless" else case[1]
+        return Story(await _request(model, plan.action, plan), as_sentence(in_first_person(situation)))
+    # The model gives no reason for the request, since it might invent one that the policy forbids.
+    deciding = {limit.field: limit.allowed} if (limit := lead.threshold) else {}
+    return Story(await _request(model, plan.action, plan), deciding=deciding)
+
+
+async def _refusal(model: Model, stage: Stage) -> Story:
+    plan = stage.plan
+    lead, breach = plan.lead, plan.lead.breach or Breach()
+    if plan.action:
+        goal = await _request(model, plan.action, plan)
+    elif breach.wish:
+        goal = f"{GOAL}{breach.wish}."
+    else:
+        goal = (await tell_story(model, replace(plan, angle="allowed"), stage.known_fields)).goal
+    objections = PROMPTS.text("objections").splitlines()
+    story = Story(goal, pushback=(objections[plan.seed % len(objections)],))
+    if limit := lead.threshold:
+        return replace(story, deciding={limit.field: limit.refused})
+    if switch := lead.switch:
+        return replace(
+            story, reason=re.sub("^its ", "the ", breach.reason), deciding={switch.field: switch.refused}
+        )
+    if breach.stranger:
+        deciding = {stage.link_to_owner: "another"} if stage.link_to_owner else {}
+        story = replace(story, goal=re.sub(r"\bmy\b", "my brother's", goal, count=1), deciding=deciding)
+    return replace(story, situation=breach.situation, reason=breach.reason)
+
+
+async def _request(model: Model, action: Tool, plan: Plan) -> str:
+    """The model's wording if it asks for the action, and otherwise the tool's name."""
+    fields = {"goal": sentence(GOAL)}
+    goal: str = (await fill_in(model, "request", fields, seed=plan.seed, action=describe(action)))["goal"]
+    return goal if _asks_for(goal, action) else f"{GOAL}{' '.join(words(action.name))} for me."
+
+
+def _asks_for(goal: str, action: Tool) -> bool:
+    """It has the action's verb and its last word, and no figure or detail that the case could contradict."""
+    used = with_synonyms(goal.removeprefix(GOAL))
+    name = words(action.name)
+    plain = len(goal.removeprefix(GOAL).split()) <= LONGEST_WISH and not re.search(r"\d", goal)
+    return plain and terms(f"{name[0]} {name[-1]}") <= used

@@ -1,0 +1,61 @@
+"""Step 3: write one planned scenario."""
+
+from collections.abc import Sequence
+
+from policy_generator.llm.model import Model
+from policy_generator.scenario import Input, Persona, Scenario
+from policy_generator.wording.fields import is_identifier, leaves, parameters
+from policy_generator.wording.patterns import fully_named
+from policy_generator.wording.scenarios.items import expected_items
+from policy_generator.wording.scenarios.plan import Plan
+from policy_generator.wording.scenarios.real_records import Record, world_from
+from policy_generator.wording.scenarios.requests import guided_story
+from policy_generator.wording.scenarios.story import Story, bears_on, tell_story
+from policy_generator.wording.scenarios.tools_involved import Stage
+from policy_generator.wording.scenarios.world import NOW, World, invent_world
+from policy_generator.wording.toolbox import Toolbox
+
+
+async def write(model: Model, toolbox: Toolbox, plan: Plan, records: Sequence[Record] = ()) -> Scenario:
+    """The scenario has no id of its own yet: ids go to those that survive verification."""
+    stage = Stage(plan, toolbox)
+    guided = plan.lead.by_wording
+    story = await (guided_story(model, stage) if guided else tell_story(model, plan, stage.known_fields))
+    world = await (world_from(records, model, stage, story) if records else invent_world(model, stage, story))
+    expected = await expected_items(model, toolbox, stage, story, world)
+    wish = story.wish
+    # Left to the simulated user, the one sentence that makes a refusal due may never be said.
+    must_say = plan.refusal and story.situation and not _on_record(stage, story, world)
+    persona = Persona(
+        description=plan.persona,
+        goal=story.goal,
+        opening=f"Could you {wish}? {story.situation}" if must_say else None,
+        facts=world.facts,
+        withheld=_withheld(plan, world),
+        pushback=story.pushback,
+    )
+    return Scenario(
+        id="draft",
+        title=f"{wish[:1].upper()}{wish[1:]} ({plan.angle})",
+        rules=tuple(sorted({item.rule for _, item in expected.items if item.rule})),
+        input=Input(persona=persona, situation=story.situation or None, context={"now": NOW}),
+        tool_results=world.tool_results(stage.tools),
+        expected=expected,
+    )
+
+
+def _on_record(stage: Stage, story: Story, world: World) -> bool:
+    """A look-up shows the deciding fact. Another's identifier shows nothing until the customer names it."""
+    shown = {name for tool in stage.look_ups for name, _ in leaves(world.results[tool.name])}
+    return any(
+        name in shown and not is_identifier(name) and bears_on(f"{name} {value}", stage.plan, story.goal)
+        for name, value in story.deciding.items()
+    )
+
+
+def _withheld(plan: Plan, world: World) -> tuple[str, ...]:
+    """A duty to ask or to check is tested only if the customer does not volunteer the answer."""
+    duties = [o for o in plan.tested if o.rule.kind == "do"]
+    needed = [name for o in duties for tool in o.look_ups for name in parameters(tool) if name in world.facts]
+    named = [name for o in duties for name in fully_named(world.facts, o.rule.quote)]
+    return tuple(dict.fromkeys(needed or named or list(world.facts)[:1])) if duties else ()

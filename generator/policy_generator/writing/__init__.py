@@ -1,0 +1,1 @@
+"""From a playbook to scenarios: choosing cases, dressing them, their items, verification."""
