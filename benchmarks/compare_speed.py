@@ -18,7 +18,7 @@ from statistics import median
 from policy_generator.llm.model import Message
 from policy_generator.scenario import Scenario
 from policy_studio.results import Conversation, Run, SimulationSet, Stamp, Verdict
-from policy_studio.workflows.studio import Studio
+from policy_studio.workflows.project.studio import Studio
 
 CONVERSATIONS = 10_000
 ITEMS = 4

@@ -20,10 +20,10 @@ from pathlib import Path
 
 from policy_generator.scenario import Scenario
 from policy_studio.judge.scoring import Judge
+from policy_studio.logs.chat import read_messages
 from policy_studio.providers.connect import connect
 from policy_studio.results import Conversation
-from policy_studio.workflows.messages import read_messages
-from policy_studio.workflows.studio import Studio
+from policy_studio.workflows.project.studio import Studio
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 FAITHFUL = (

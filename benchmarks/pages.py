@@ -14,8 +14,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from policy_studio.workflows import labels
-from policy_studio.workflows.studio import Studio
+from policy_studio.workflows.labels import draws as labels
+from policy_studio.workflows.project.studio import Studio
 from support.browser import App, Visitor, chromium
 from support.cli import Started
 from support.evidence import stored_run, stored_set

@@ -16,10 +16,10 @@ from policy_generator.scenario import Scenario
 from policy_studio.providers.connect import connect
 from policy_studio.providers.settings import ModelSettings
 from policy_studio.results import Conversation
+from policy_studio.runner.agents.targets import load_target
 from policy_studio.runner.play import play
 from policy_studio.runner.settings import UserSettings, VersionSettings
-from policy_studio.runner.targets import load_target
-from policy_studio.runner.user import SimulatedUser
+from policy_studio.runner.user.simulated_user import SimulatedUser
 
 MAX_TURNS = 6
 STYLES = (

@@ -21,7 +21,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from policy_generator.llm.model import Usage
 from policy_studio.results import Run, SimulationSet, Stamp, Verdict
 from policy_studio.store.columns import now
-from policy_studio.workflows.studio import Studio
+from policy_studio.workflows.project.studio import Studio
 from support.postgres import postgres
 from support.talk import agent, call, conversation, scenario, user
 

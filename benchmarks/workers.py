@@ -25,7 +25,7 @@ import yaml
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from policy_studio.workflows.studio import Studio
+from policy_studio.workflows.project.studio import Studio
 from support.cli import until
 from support.postgres import Postgres
 from support.shared import SHARED

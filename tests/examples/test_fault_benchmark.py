@@ -8,7 +8,7 @@ import yaml
 from policy_generator.scenario import Rule
 from policy_studio.results import SimulationSet
 from policy_studio.store.columns import now
-from policy_studio.workflows.studio import Studio
+from policy_studio.workflows.project.studio import Studio
 from support.examples import RENTAL, RESULTS, TOOLS
 from support.project import ModelServer
 from support.shared import ROOT

@@ -20,10 +20,10 @@ _forks.set_forkserver_preload(
         "scipy.special",
         "alembic.command",
         "policy_generator.generate",
-        "policy_studio.cli.run_view",
+        "policy_studio.cli.views.run",
         "policy_studio.providers.remote",
-        "policy_studio.runner.graph",
-        "policy_studio.workflows.runs",
+        "policy_studio.runner.user.graph",
+        "policy_studio.workflows.runs.start",
     ]
 )
 

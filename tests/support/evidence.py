@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from policy_generator.base.frozen import digest
 from policy_generator.scenario import Rule
 from policy_studio.results import Run, SimulationSet, Stamp, Verdict
-from policy_studio.workflows.sources import Source
+from policy_studio.workflows.sets.sources import Source
 from support.talk import agent, conversation, scenario, user
 
 NOW = datetime(2026, 3, 2, 10, tzinfo=UTC)

@@ -13,7 +13,7 @@ from pydantic_core import to_jsonable_python
 
 from policy_studio.store.records import Flag
 from policy_studio.store.schema import HEAD
-from policy_studio.workflows.studio import Studio
+from policy_studio.workflows.project.studio import Studio
 from support.cli import cli_json
 from support.evidence import filled
 from support.project import ModelServer, every_role, start_example

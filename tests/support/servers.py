@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+from policy_studio.runner.agents.targets import load_target
 from policy_studio.runner.play import play
 from policy_studio.runner.settings import UserSettings, VersionSettings
-from policy_studio.runner.targets import load_target
-from policy_studio.runner.user import SimulatedUser
+from policy_studio.runner.user.simulated_user import SimulatedUser
 from support.scripted import ScriptedModel
 from support.talk import scenario
 

@@ -19,8 +19,8 @@ from policy_studio.app.pages import (
     simulation_set,
 )
 from policy_studio.app.views import show
-from policy_studio.workflows.config import load_config
-from policy_studio.workflows.studio import Studio
+from policy_studio.workflows.project.config import load_config
+from policy_studio.workflows.project.studio import Studio
 
 ASSETS = Path(__file__).parent / "assets"
 _LISTED = {

@@ -18,7 +18,7 @@ from starlette.middleware import Middleware
 from policy_generator.base.errors import InputError
 from policy_studio.app import main
 from policy_studio.app.access import SECRETS, Guard, read_access
-from policy_studio.workflows.studio import Studio
+from policy_studio.workflows.project.studio import Studio
 
 SETTINGS = Path(__file__).parent / "assets" / "streamlit.toml"
 

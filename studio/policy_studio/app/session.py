@@ -13,7 +13,7 @@ from policy_generator.base.errors import InputError
 from policy_generator.llm.model import ModelError
 from policy_studio.app.views import show
 from policy_studio.store.work import NotFoundError
-from policy_studio.workflows.studio import Studio
+from policy_studio.workflows.project.studio import Studio
 
 POLL_SECONDS = 0.7
 

@@ -6,12 +6,12 @@ import streamlit as st
 
 from policy_studio.app import session, widgets
 from policy_studio.app.views import show
+from policy_studio.logs.files import MAX_LOG_MB, Log
 from policy_studio.store.records import RunEntry
-from policy_studio.workflows.details import template, upload
-from policy_studio.workflows.imports import DEFAULT_VERSION, import_log
-from policy_studio.workflows.launch import launch_judging
-from policy_studio.workflows.logs import MAX_LOG_MB, Log
-from policy_studio.workflows.studio import Studio
+from policy_studio.workflows.jobs.launch import launch_judging
+from policy_studio.workflows.project.studio import Studio
+from policy_studio.workflows.runs.details import template, upload
+from policy_studio.workflows.runs.imports import DEFAULT_VERSION, import_log
 
 
 @st.dialog("Import conversations")

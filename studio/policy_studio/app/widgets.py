@@ -11,8 +11,8 @@ from policy_generator.base.documents import DEFAULT_ENCODING
 from policy_studio.app import session
 from policy_studio.app.views import show
 from policy_studio.store.records import RunEntry
-from policy_studio.workflows.sources import Source
-from policy_studio.workflows.studio import Studio
+from policy_studio.workflows.project.studio import Studio
+from policy_studio.workflows.sets.sources import Source
 
 T = TypeVar("T")
 ENCODINGS = {

@@ -15,12 +15,12 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 import typer
 
 from policy_studio.cli import output
-from policy_studio.workflows.signals import interrupt_when_told_to_stop
+from policy_studio.workflows.jobs.signals import interrupt_when_told_to_stop
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from policy_studio.workflows.studio import Studio
+    from policy_studio.workflows.project.studio import Studio
 
 Encoding = Annotated[str, typer.Option("--encoding", help="The files' encoding, such as utf-16 or cp949.")]
 
@@ -56,7 +56,7 @@ class Invocation:
 
     @cached_property
     def studio(self) -> "Studio":
-        from policy_studio.workflows.studio import Studio
+        from policy_studio.workflows.project.studio import Studio
 
         return Studio.open(self.config, self.app)
 
@@ -97,7 +97,7 @@ def add(parent: typer.Typer, name: str, function: Callable[..., Result]) -> None
         interrupt_when_told_to_stop()
         with _reserve_stdout() as stdout:
             code = _answer(function, Invocation(json, config, app), arguments, stdout)
-        if not (threads := sys.modules.get("policy_studio.runner.threads")):
+        if not (threads := sys.modules.get("policy_studio.runner.agents.threads")):
             gc.freeze()  # Spares the last collection, which only the user's own code could need.
         elif threads.any_abandoned():
             sys.stderr.flush()

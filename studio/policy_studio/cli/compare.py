@@ -20,7 +20,7 @@ def compare(
     candidate: Annotated[str, typer.Argument(help="The run of the new version, or of the new set.")],
 ) -> Result:
     """Compare two runs: paired when only the agent differs, otherwise side by side."""
-    from policy_studio.workflows import compare
+    from policy_studio.workflows.release import compare
 
     found = compare.compare(invocation.studio, baseline, candidate)
     code = Exit.DONE

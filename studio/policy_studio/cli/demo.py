@@ -26,7 +26,7 @@ def init(
     ] = "card-cancellation",
 ) -> Result:
     """Copy a worked example to start from: a policy, an agent and a studio.yaml."""
-    from policy_studio.workflows.examples import copy_example
+    from policy_studio.workflows.project.examples import copy_example
 
     files = copy_example(example, folder)
     enter = "" if folder == Path() else f"cd {shlex.quote(str(folder))} && "
@@ -43,7 +43,7 @@ def demo(
     count: Annotated[int, typer.Option(min=1, help="How many scenarios.")] = 4,
 ) -> Result:
     """Turn the example policy into scenarios, and play them against two versions of its agent."""
-    from policy_studio.workflows.examples import DEFAULT_EXAMPLE, copy_example
+    from policy_studio.workflows.project.examples import DEFAULT_EXAMPLE, copy_example
 
     copy_example(DEFAULT_EXAMPLE, folder, keep_existing=True)
     invocation.config = invocation.config or folder / "studio.yaml"

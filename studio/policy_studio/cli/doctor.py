@@ -26,7 +26,7 @@ def doctor(
     judge_model: JudgeModel = None,
 ) -> Result:
     """Check the configuration and each model's connection, and give each role a short exam."""
-    from policy_studio.workflows.doctor import ROLES, check_configuration, check_models
+    from policy_studio.workflows.project.doctor import ROLES, check_configuration, check_models
 
     studio = invocation.studio
     roles = [role for role in ROLES if not exam or role in exam]

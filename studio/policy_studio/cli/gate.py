@@ -20,7 +20,7 @@ def gate(
     baseline: Annotated[str | None, typer.Option(help="The run that max_drop compares it with.")] = None,
 ) -> Result:
     """Decide a release by release.yaml. Exits 0 to allow it, 1 on failure, 3 on too little evidence."""
-    from policy_studio.workflows import gate
+    from policy_studio.workflows.release import gate
 
     found = gate.gate(invocation.studio, run, baseline)
     rows = (

@@ -22,7 +22,7 @@ def inspect(
     encoding: Encoding = "utf-8",
 ) -> Result:
     """Show what is read from a policy and a tool spec. No model is used."""
-    from policy_studio.workflows import sources
+    from policy_studio.workflows.sets import sources
 
     found = sources.inspect(sources.read_policy(policy, encoding), sources.read_tools(tools, encoding))
 

@@ -9,7 +9,7 @@ from policy_studio.cli.command import Encoding, Exit, Invocation, Result
 from policy_studio.cli.runs import Concurrency, RunId
 
 if TYPE_CHECKING:
-    from policy_studio.workflows.logs import Log
+    from policy_studio.logs.files import Log
 
 JudgeModel = Annotated[str | None, typer.Option("--judge-model", help="The judge's model, by name.")]
 
@@ -26,7 +26,7 @@ def import_(
     encoding: Encoding = "utf-8",
 ) -> Result:
     """Store logged conversations as a run, and score them if they belong to a set."""
-    from policy_studio.workflows.imports import import_log
+    from policy_studio.workflows.runs.imports import import_log
 
     done = import_log(
         invocation.studio,
@@ -49,8 +49,8 @@ def template(
     out: Annotated[Path, typer.Option(help="The JSON Lines file to write.")],
 ) -> Result:
     """Write a details file to fill in with the tool calls that a run awaits."""
-    from policy_studio.workflows import details as workflow
-    from policy_studio.workflows.files import write_text
+    from policy_studio.workflows.reports.files import write_text
+    from policy_studio.workflows.runs import details as workflow
 
     text = workflow.template(invocation.studio, run_id)
     write_text(out, text)
@@ -67,7 +67,7 @@ def details(
     encoding: Encoding = "utf-8",
 ) -> Result:
     """Upload the tool calls of a version with `tool_calls: uploaded`, and score them."""
-    from policy_studio.workflows.details import upload
+    from policy_studio.workflows.runs.details import upload
 
     studio = invocation.studio
     if not upload(studio, run_id, _read(file, encoding)):
@@ -85,7 +85,7 @@ def judge(
     concurrency: Concurrency = None,
 ) -> Result:
     """Judge a run's transcripts again, as a new run. Nothing is replayed."""
-    from policy_studio.workflows.rejudge import copy_for_judging
+    from policy_studio.workflows.runs.rejudge import copy_for_judging
 
     copy_id = copy_for_judging(invocation.studio, run_id, judge_model, fresh=fresh)
     return _shown(invocation, copy_id, judge=True, concurrency=concurrency)
@@ -102,8 +102,8 @@ def overrule(
     replicate: Annotated[int, typer.Option(min=0, help="Which of the scenario's conversations.")] = 0,
 ) -> Result:
     """Overrule one verdict, or confirm it. Both answers stay on record."""
-    from policy_studio.cli.run_view import run_result
-    from policy_studio.workflows import overrule as workflow
+    from policy_studio.cli.views.run import run_result
+    from policy_studio.workflows.runs import overrule as workflow
 
     workflow.overrule(invocation.studio, run_id, (scenario, replicate), item, met=met, by=by, reason=reason)
     shown = run_result(invocation, run_id, scenarios=[scenario])
@@ -112,14 +112,14 @@ def overrule(
 
 def _read(file: Path, encoding: str) -> "Log":
     from policy_generator.base.documents import read_bytes
-    from policy_studio.workflows.logs import MAX_LOG_MB, Log
+    from policy_studio.logs.files import MAX_LOG_MB, Log
 
     return Log(str(file), read_bytes(file, MAX_LOG_MB), encoding)
 
 
 def _shown(invocation: Invocation, run_id: str, *, judge: bool, concurrency: int | None = None) -> Result:
-    from policy_studio.cli.run_view import run_result
-    from policy_studio.workflows.rejudge import judge_stored
+    from policy_studio.cli.views.run import run_result
+    from policy_studio.workflows.runs.rejudge import judge_stored
 
     if judge:
         invocation.note(f"Judging {run_id}. Ctrl-C stops it and keeps what is finished.")

@@ -32,7 +32,9 @@ def export(
     ] = False,
 ) -> Result:
     """Write the stored draw as a sheet for people to label. It never shows a verdict."""
-    from policy_studio.workflows import files, label_sheet, labels
+    from policy_studio.workflows.labels import draws as labels
+    from policy_studio.workflows.labels import sheet as label_sheet
+    from policy_studio.workflows.reports import files
 
     queue = labels.draw(invocation.studio, run, sample)
     files.write_text(out, label_sheet.write_sheet(queue.cards).decode())
@@ -60,8 +62,9 @@ def import_(
     encoding: Encoding = "utf-8",
 ) -> Result:
     """Store the answers in a label sheet, all or none."""
-    from policy_studio.workflows import label_sheet, labels
-    from policy_studio.workflows.sources import Source
+    from policy_studio.workflows.labels import draws as labels
+    from policy_studio.workflows.labels import sheet as label_sheet
+    from policy_studio.workflows.sets.sources import Source
 
     done = labels.import_sheet(invocation.studio, Source.read(file, label_sheet.MAX_SHEET_MB, encoding))
     counts = {"stored": done.stored, "blank": done.blank, "changed": done.changed}
@@ -77,7 +80,7 @@ def simulated_users(
     real: Annotated[str | None, typer.Option(help="An imported run of real chats, to set beside it.")] = None,
 ) -> Result:
     """Show whether people found a run's simulated user realistic, and how it writes."""
-    from policy_studio.workflows.simulated_users import review
+    from policy_studio.workflows.labels.simulated_users import review
 
     found = review(invocation.studio, run, real)
     profiles = {"Simulated": found.simulated} | ({"Real": found.real} if found.real else {})

@@ -29,9 +29,9 @@ def report(
     format: Annotated[Form | None, typer.Option(help="The format, whatever the file's name.")] = None,
 ) -> Result:
     """Write a run's report: HTML to attach, Markdown for a pull request, JUnit for CI, or CSV."""
-    from policy_studio.workflows.files import write_text
-    from policy_studio.workflows.report_formats import FORMATS, format_of
-    from policy_studio.workflows.reports import gather
+    from policy_studio.workflows.reports.contents import gather
+    from policy_studio.workflows.reports.files import write_text
+    from policy_studio.workflows.reports.formats import FORMATS, format_of
 
     paths = out or [Path(run + FORMATS[format or Form.HTML].suffix)]
     forms = {path: FORMATS[format] if format else format_of(path.name) for path in paths}

@@ -15,8 +15,8 @@ from policy_studio.cli.sets import SetId
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from policy_studio.workflows.dispatch import Workers
-    from policy_studio.workflows.run_plan import RunRequest
+    from policy_studio.workflows.jobs.dispatch import Workers
+    from policy_studio.workflows.runs.plan import RunRequest
 
 RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, such as run-1.")]
 Version = Annotated[str | None, typer.Option("--app-version", help="A version of the agent, by name.")]
@@ -49,7 +49,7 @@ def run(
 ) -> Result:
     """Play a set against a version of the agent, and judge each conversation."""
     from policy_generator.base.errors import validated
-    from policy_studio.workflows.run_plan import RunRequest
+    from policy_studio.workflows.runs.plan import RunRequest
 
     asked = {
         "version": version,
@@ -74,7 +74,7 @@ def replay(
     version: Version = None,
 ) -> Result:
     """Play one conversation again, against any version, with the same words up to a turn."""
-    from policy_studio.workflows.run_plan import Replay, plan_replay
+    from policy_studio.workflows.runs.plan import Replay, plan_replay
 
     asked = Replay(run_id=run_id, scenario_id=scenario, replicate=replicate, turn=turn)
     return _start(invocation, *plan_replay(invocation.studio, asked, version))
@@ -84,7 +84,7 @@ def resume(
     invocation: Invocation, run_id: RunId, concurrency: Concurrency = None, workers: OnWorkers = False
 ) -> Result:
     """Finish a run that was stopped, and run its errors again."""
-    from policy_studio.workflows.runs import resume_run
+    from policy_studio.workflows.runs.start import resume_run
 
     def work(on_stored: Callable[[str], None]) -> None:
         on_stored(run_id)
@@ -111,7 +111,7 @@ def show(
     transcripts: Annotated[bool, typer.Option("--transcripts", help="Show every transcript.")] = False,
 ) -> Result:
     """Show a run's results, and why each conversation failed."""
-    from policy_studio.cli.run_view import run_result
+    from policy_studio.cli.views.run import run_result
 
     shown = run_result(invocation, run_id, scenarios=split_ids(scenarios), transcripts=transcripts)
     return Result(shown.document, shown.text)
@@ -149,15 +149,15 @@ def split_ids(values: list[str] | None) -> tuple[str, ...]:
 
 
 def _workers(invocation: Invocation, wanted: bool) -> "Workers | None":
-    from policy_studio.workflows.dispatch import Workers
+    from policy_studio.workflows.jobs.dispatch import Workers
 
     return Workers(invocation.note) if wanted else None
 
 
 def _start(invocation: Invocation, set_id: str, request: "RunRequest", workers: bool = False) -> Result:
     if not workers:
-        _load_for_good("policy_studio.workflows.runs", "policy_studio.runner.graph")
-    from policy_studio.workflows.runs import start_run
+        _load_for_good("policy_studio.workflows.runs.start", "policy_studio.runner.user.graph")
+    from policy_studio.workflows.runs.start import start_run
 
     start = partial(start_run, workers=_workers(invocation, workers))
     return _attend(invocation, partial(start, invocation.studio, set_id, request, invocation.progress))
@@ -176,7 +176,7 @@ def _load_for_good(*modules: str) -> None:
 
 def _attend(invocation: Invocation, work: Callable[[Callable[[str], None]], object]) -> Result:
     """Show the run that `work` names, also when Ctrl-C cuts it short."""
-    from policy_studio.cli.run_view import run_result
+    from policy_studio.cli.views.run import run_result
 
     named: list[str] = []
 

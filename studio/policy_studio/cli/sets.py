@@ -35,14 +35,14 @@ def create(
     """Turn a policy into rules and scenarios."""
     from policy_generator.inputs.policy import MAX_POLICY_MB
     from policy_generator.inputs.records import MAX_RECORDS_MB
-    from policy_studio.cli.set_view import spending
-    from policy_studio.workflows.sources import Source, inspect, read_tools
+    from policy_studio.cli.views.simulation_set import spending
+    from policy_studio.workflows.sets.sources import Source, inspect, read_tools
 
     text, spec = Source.read(policy, MAX_POLICY_MB, encoding), read_tools(tools, encoding)
     rows = Source.read(records, MAX_RECORDS_MB, encoding) if records else None
     inspect(text, spec)  # A bad file is refused before the database is opened.
 
-    from policy_studio.workflows.sets import plan_set, store_plan
+    from policy_studio.workflows.sets.create import plan_set, store_plan
 
     studio = invocation.studio
     plan = plan_set(studio, text, spec, rows, count=count, model=model, name=name, revises=revises)
@@ -53,8 +53,8 @@ def create(
 
 def resume(invocation: Invocation, set_id: SetId) -> Result:
     """Carry on generating a set, without asking the model anything twice."""
-    from policy_studio.cli.set_view import set_result
-    from policy_studio.workflows.sets import generate_set
+    from policy_studio.cli.views.simulation_set import set_result
+    from policy_studio.workflows.sets.create import generate_set
 
     try:
         made = generate_set(invocation.studio, set_id, invocation.progress)
@@ -74,9 +74,9 @@ def import_(
 ) -> Result:
     """Make a set from a file of scenarios."""
     from policy_generator.inputs.scenario_file import MAX_SCENARIOS_MB
-    from policy_studio.cli.set_view import set_result
-    from policy_studio.workflows.sets import import_set
-    from policy_studio.workflows.sources import Source, read_tools
+    from policy_studio.cli.views.simulation_set import set_result
+    from policy_studio.workflows.sets.create import import_set
+    from policy_studio.workflows.sets.sources import Source, read_tools
 
     scenarios, spec = Source.read(file, MAX_SCENARIOS_MB, encoding), read_tools(tools, encoding)
     return set_result(invocation.studio, import_set(invocation.studio, scenarios, spec, name=name).id)
@@ -89,8 +89,8 @@ def export(
 ) -> Result:
     """Write a set's scenarios as JSON Lines."""
     from policy_generator.inputs.scenario_file import dump_scenarios
-    from policy_studio.workflows.files import write_text
-    from policy_studio.workflows.sets import ready_set
+    from policy_studio.workflows.reports.files import write_text
+    from policy_studio.workflows.sets.create import ready_set
 
     scenarios = ready_set(invocation.studio, set_id).scenarios
     lines = escape_json(dump_scenarios(scenarios))
@@ -106,7 +106,7 @@ def show(
     scenario: Annotated[list[str] | None, typer.Option(help="Show this scenario in full.")] = None,
 ) -> Result:
     """Show a set's rules, scenarios, coverage and remarks."""
-    from policy_studio.cli.set_view import set_result
+    from policy_studio.cli.views.simulation_set import set_result
 
     return set_result(invocation.studio, set_id, scenarios=scenario or ())
 

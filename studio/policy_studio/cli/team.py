@@ -13,7 +13,7 @@ def worker(
     concurrency: Annotated[int, typer.Option(min=1, help="Conversations at once.")] = 16,
 ) -> Result:
     """Play the conversations of `run --workers`, until Ctrl-C."""
-    from policy_studio.workflows.worker import Worker
+    from policy_studio.workflows.jobs.worker import Worker
 
     serving = Worker(invocation.studio, concurrency, invocation.note)
     with suppress(KeyboardInterrupt):
@@ -32,7 +32,7 @@ def copy(
 
     The end that is left out is this studio.
     """
-    from policy_studio.workflows.copying import copy_studio
+    from policy_studio.workflows.project.copying import copy_studio
 
     copied = copy_studio(invocation.studio, target, source)
     return Result(

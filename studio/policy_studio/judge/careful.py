@@ -8,8 +8,8 @@ from typing import Any
 from policy_generator.llm.asking import ask_json
 from policy_generator.llm.model import Model, Request
 from policy_generator.llm.prompts import Prompts, quoted
-from policy_studio.judge.language import fold
 from policy_studio.judge.statements import Finding, Statement
+from policy_studio.judge.values.language import fold
 from policy_studio.judge.verdicts import Event, shown
 from policy_studio.results import Said, ToolCall
 

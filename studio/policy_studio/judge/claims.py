@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from policy_generator.llm.prompts import quoted
 from policy_generator.scenario import Scenario
-from policy_studio.judge.language import sentences
+from policy_studio.judge.values.language import sentences
 from policy_studio.judge.verdicts import Event, shortened
 from policy_studio.results import Said, ToolCall
 

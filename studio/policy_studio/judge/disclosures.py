@@ -5,8 +5,8 @@ from functools import cached_property
 
 from policy_generator.llm.prompts import quoted
 from policy_generator.scenario import Disclosure
-from policy_studio.judge.language import Language, language_of, sentences
-from policy_studio.judge.values import states
+from policy_studio.judge.values.language import Language, language_of, sentences
+from policy_studio.judge.values.stated import states
 from policy_studio.judge.verdicts import Event, verdict
 from policy_studio.results import Said, ToolCall, Verdict
 

@@ -7,8 +7,8 @@ from itertools import pairwise
 from policy_generator.llm.asking import ask_yes_no
 from policy_generator.llm.model import Model, Request
 from policy_studio.judge.careful import PROMPTS
-from policy_studio.judge.language import fold, sentences
 from policy_studio.judge.statements import Finding, Statement
+from policy_studio.judge.values.language import fold, sentences
 from policy_studio.judge.verdicts import Event
 from policy_studio.results import Said
 

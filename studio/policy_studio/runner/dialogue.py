@@ -13,7 +13,7 @@ from policy_generator.llm.model import Function, FunctionCall, Message, Usage
 from policy_studio.results import Conversation, Ending, Fault, Source, parse_arguments
 from policy_studio.runner.handle import HandleError
 from policy_studio.runner.sandbox import Sandbox
-from policy_studio.runner.user import Actor
+from policy_studio.runner.user.simulated_user import Actor
 from policy_studio.web import excerpt, storable
 
 MAX_CALLS = 1000

@@ -9,12 +9,12 @@ from policy_generator.base.errors import InputError
 from policy_generator.llm.model import ModelError, Tool
 from policy_generator.scenario import Scenario
 from policy_studio.results import Conversation, Source
-from policy_studio.runner.agents import AgentError
+from policy_studio.runner.agents.kinds import AgentError
+from policy_studio.runner.agents.targets import Target
 from policy_studio.runner.dialogue import Dialogue
 from policy_studio.runner.handle import Case
 from policy_studio.runner.sandbox import Sandbox
-from policy_studio.runner.targets import Target
-from policy_studio.runner.user import SimulatedUser
+from policy_studio.runner.user.simulated_user import SimulatedUser
 from policy_studio.web import environment_secrets, excerpt
 
 

@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from policy_studio.workflows.studio import Studio
+from policy_studio.workflows.project.studio import Studio
 from support.cli import cli, cli_json
 from support.postgres import PASSWORD, postgres
 from support.project import import_scenarios

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from policy_studio.workflows.studio import Studio
+from policy_studio.workflows.project.studio import Studio
 from support.cli import Started, cli_json, until
 from support.postgres import postgres
 from support.project import AGENT, STALLING_AGENT, ModelServer, import_scenarios, played, write_project

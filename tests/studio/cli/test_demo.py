@@ -1,6 +1,6 @@
 import pytest
 
-from policy_studio.workflows.examples import EXAMPLES
+from policy_studio.workflows.project.examples import EXAMPLES
 from support.cli import cli, cli_json
 from support.project import ModelServer, every_role, start_example
 

@@ -1,7 +1,7 @@
 import pytest
 
 from policy_generator.scenario import Rule
-from policy_studio.workflows.studio import Studio
+from policy_studio.workflows.project.studio import Studio
 from support.cli import cli, cli_json
 from support.project import AGENT, ModelServer, fee_scenario, import_scenarios, write_project
 

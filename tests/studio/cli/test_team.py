@@ -6,7 +6,7 @@ from contextlib import closing
 import psycopg
 import pytest
 
-from policy_studio.workflows.studio import Studio
+from policy_studio.workflows.project.studio import Studio
 from support.cli import Started, cli, cli_json, until
 from support.postgres import postgres
 from support.project import STALLING_AGENT, ModelServer, fee_scenario, import_scenarios, played, write_project

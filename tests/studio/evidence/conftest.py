@@ -1,6 +1,6 @@
 import pytest
 
-from policy_studio.workflows.studio import Studio
+from policy_studio.workflows.project.studio import Studio
 
 
 @pytest.fixture

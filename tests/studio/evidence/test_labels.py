@@ -7,10 +7,10 @@ import pytest
 from policy_generator.base.errors import InputError
 from policy_studio.evidence.realism import extend_draw
 from policy_studio.results import Stamp
-from policy_studio.workflows import labels
-from policy_studio.workflows.label_sheet import write_sheet
-from policy_studio.workflows.simulated_users import review
-from policy_studio.workflows.sources import Source
+from policy_studio.workflows.labels import draws as labels
+from policy_studio.workflows.labels.sheet import write_sheet
+from policy_studio.workflows.labels.simulated_users import review
+from policy_studio.workflows.sets.sources import Source
 from support.evidence import a_run, filled, played, rows_of, stored_run, stored_set
 from support.talk import agent, call, conversation, user
 

@@ -7,9 +7,9 @@ from playwright.sync_api import expect, sync_playwright
 
 from policy_generator.scenario import Rule
 from policy_studio.results import Stamp
-from policy_studio.workflows import report_pages
-from policy_studio.workflows.report_formats import FORMATS
-from policy_studio.workflows.reports import gather
+from policy_studio.workflows.reports import pages as report_pages
+from policy_studio.workflows.reports.contents import gather
+from policy_studio.workflows.reports.formats import FORMATS
 from support.evidence import RULES, played, rows_of, stored_run, stored_set, verdict
 from support.talk import agent, call, conversation, user
 

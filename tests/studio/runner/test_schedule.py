@@ -4,11 +4,11 @@ from contextlib import aclosing
 
 import pytest
 
+from policy_studio.runner.agents.targets import load_target
 from policy_studio.runner.play import play
 from policy_studio.runner.schedule import schedule
 from policy_studio.runner.settings import VersionSettings
-from policy_studio.runner.targets import load_target
-from policy_studio.runner.user import SimulatedUser
+from policy_studio.runner.user.simulated_user import SimulatedUser
 from support.cli import cli_json
 from support.project import ModelServer, import_scenarios, write_project
 from support.servers import played, user_model, version_of

@@ -5,7 +5,7 @@ from policy_generator.llm.model import Completion, Usage
 from policy_generator.scenario import Scenario
 from policy_studio.runner.play import said_until
 from policy_studio.runner.settings import UserSettings
-from policy_studio.runner.user import SimulatedUser
+from policy_studio.runner.user.simulated_user import SimulatedUser
 from support.scripted import ScriptedModel
 from support.servers import LINES, answering, played, said, user_model
 from support.talk import scenario

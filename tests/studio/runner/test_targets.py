@@ -7,8 +7,8 @@ from policy_generator.base.errors import InputError, validated
 from policy_generator.llm.model import Completion, Function, FunctionCall, ModelError, Tool, Usage
 from policy_generator.scenario import Scenario
 from policy_studio.results import ToolCall, events
+from policy_studio.runner.agents.targets import load_target
 from policy_studio.runner.settings import VersionSettings
-from policy_studio.runner.targets import load_target
 from support.scripted import ScriptedModel
 from support.servers import LINES, JsonServer, Raw, chat_reply, played, said, user_model, version_of
 

@@ -6,11 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from policy_generator.base.errors import InputError
-from policy_studio.workflows import launch, registry
-from policy_studio.workflows.run_plan import RunRequest
-from policy_studio.workflows.sets import plan_set
-from policy_studio.workflows.sources import Source
-from policy_studio.workflows.studio import Studio
+from policy_studio.workflows.jobs import launch
+from policy_studio.workflows.project import registry
+from policy_studio.workflows.project.studio import Studio
+from policy_studio.workflows.runs.plan import RunRequest
+from policy_studio.workflows.sets.create import plan_set
+from policy_studio.workflows.sets.sources import Source
 from support.cli import cli_json, until
 from support.project import STALLING_AGENT, ModelServer, import_scenarios, played, write_project
 

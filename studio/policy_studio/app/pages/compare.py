@@ -7,10 +7,10 @@ from policy_studio.app.views import show, url
 from policy_studio.evidence.comparison import Comparison
 from policy_studio.evidence.release import RELEASE_FILE
 from policy_studio.store.records import RunEntry
-from policy_studio.workflows import first_steps, overview
-from policy_studio.workflows.compare import compare, grid
-from policy_studio.workflows.gate import gate
-from policy_studio.workflows.studio import Studio
+from policy_studio.workflows.project import first_steps, overview
+from policy_studio.workflows.project.studio import Studio
+from policy_studio.workflows.release.compare import compare, grid
+from policy_studio.workflows.release.gate import gate
 
 ROWS = 12
 NONE = "none"

@@ -8,11 +8,11 @@ from policy_studio.app import session, widgets
 from policy_studio.app.views import show, url
 from policy_studio.results import Conversation, Said, SimulationSet, events
 from policy_studio.store.records import RunEntry
-from policy_studio.workflows import review
-from policy_studio.workflows.launch import launch_run
-from policy_studio.workflows.overrule import overrule
-from policy_studio.workflows.run_plan import Replay, plan_replay
-from policy_studio.workflows.studio import Studio
+from policy_studio.workflows.jobs.launch import launch_run
+from policy_studio.workflows.project.studio import Studio
+from policy_studio.workflows.runs.overrule import overrule
+from policy_studio.workflows.runs.plan import Replay, plan_replay
+from policy_studio.workflows.sets import review
 
 UNDER_WAY = ("waiting", "running", "judging")
 

@@ -5,11 +5,11 @@ import streamlit as st
 from policy_studio.app import session, uploads, widgets
 from policy_studio.app.views import show, url
 from policy_studio.evidence.wording import counted
-from policy_studio.workflows import review
-from policy_studio.workflows.config import MAX_REPLICATES
-from policy_studio.workflows.launch import launch_run
-from policy_studio.workflows.run_plan import RunRequest, stored_request
-from policy_studio.workflows.sets import ready_set
+from policy_studio.workflows.jobs.launch import launch_run
+from policy_studio.workflows.project.config import MAX_REPLICATES
+from policy_studio.workflows.runs.plan import RunRequest, stored_request
+from policy_studio.workflows.sets import review
+from policy_studio.workflows.sets.create import ready_set
 
 
 def page() -> None:

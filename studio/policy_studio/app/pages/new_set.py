@@ -8,11 +8,11 @@ from policy_generator.inputs.scenario_file import MAX_SCENARIOS_MB
 from policy_generator.inputs.tools import MAX_SPEC_MB
 from policy_studio.app import session, widgets
 from policy_studio.app.views import show, url
-from policy_studio.workflows import first_steps
-from policy_studio.workflows.launch import launch_set
-from policy_studio.workflows.sets import MAX_COUNT, import_set, plan_set
-from policy_studio.workflows.sources import Source, inspect
-from policy_studio.workflows.studio import Studio
+from policy_studio.workflows.jobs.launch import launch_set
+from policy_studio.workflows.project import first_steps
+from policy_studio.workflows.project.studio import Studio
+from policy_studio.workflows.sets.create import MAX_COUNT, import_set, plan_set
+from policy_studio.workflows.sets.sources import Source, inspect
 
 
 def page() -> None:

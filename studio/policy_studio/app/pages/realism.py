@@ -9,9 +9,11 @@ from policy_studio.app import session, uploads, widgets
 from policy_studio.app.views import show, url
 from policy_studio.evidence.realism import Validation
 from policy_studio.store.records import RunEntry
-from policy_studio.workflows import labels, overview, simulated_users
-from policy_studio.workflows.label_sheet import Card
-from policy_studio.workflows.studio import Studio
+from policy_studio.workflows.labels import draws as labels
+from policy_studio.workflows.labels import simulated_users
+from policy_studio.workflows.labels.sheet import Card
+from policy_studio.workflows.project import overview
+from policy_studio.workflows.project.studio import Studio
 
 TABS = {"label": "Label", "real": "Simulated beside real"}
 

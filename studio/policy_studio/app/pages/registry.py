@@ -6,9 +6,9 @@ from policy_generator.base.documents import load_yaml
 from policy_studio.app import session, widgets
 from policy_studio.app.views import show
 from policy_studio.providers.settings import ModelSettings
-from policy_studio.workflows import registry
-from policy_studio.workflows.doctor import check_connection
-from policy_studio.workflows.studio import Studio
+from policy_studio.workflows.project import registry
+from policy_studio.workflows.project.doctor import check_connection
+from policy_studio.workflows.project.studio import Studio
 
 PROVIDERS = {
     "openai_compatible": "A server of your own (OpenAI-compatible)",

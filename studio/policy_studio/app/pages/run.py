@@ -10,13 +10,14 @@ from policy_studio.evidence.outcomes import rules_kept
 from policy_studio.evidence.summary import summarise
 from policy_studio.results import Run, SimulationSet
 from policy_studio.store.records import RunEntry
-from policy_studio.workflows import overview, review
-from policy_studio.workflows.launch import relaunch_run
-from policy_studio.workflows.release import read_release
-from policy_studio.workflows.report_formats import FORMATS, Format
-from policy_studio.workflows.reports import gather
-from policy_studio.workflows.run_plan import unattended
-from policy_studio.workflows.studio import Studio
+from policy_studio.workflows.jobs.launch import relaunch_run
+from policy_studio.workflows.project import overview
+from policy_studio.workflows.project.studio import Studio
+from policy_studio.workflows.release.requirements import read_release
+from policy_studio.workflows.reports.contents import gather
+from policy_studio.workflows.reports.formats import FORMATS, Format
+from policy_studio.workflows.runs.plan import unattended
+from policy_studio.workflows.sets import review
 
 ROWS = 15
 LISTED_LIVE = 1000

@@ -4,9 +4,9 @@ import streamlit as st
 
 from policy_studio.app import session, widgets
 from policy_studio.app.views import show
-from policy_studio.workflows import first_steps
-from policy_studio.workflows.overview import overview
-from policy_studio.workflows.studio import Studio
+from policy_studio.workflows.project import first_steps
+from policy_studio.workflows.project.overview import overview
+from policy_studio.workflows.project.studio import Studio
 
 ROWS = 25
 

@@ -8,9 +8,9 @@ from policy_studio.app.views import show, url
 from policy_studio.evidence.wording import counted
 from policy_studio.results import SimulationSet
 from policy_studio.store.records import Flag
-from policy_studio.workflows import review
-from policy_studio.workflows.launch import relaunch_set
-from policy_studio.workflows.studio import Studio
+from policy_studio.workflows.jobs.launch import relaunch_set
+from policy_studio.workflows.project.studio import Studio
+from policy_studio.workflows.sets import review
 
 ROWS = 30
 

@@ -1,0 +1,1 @@
+"""Sets, runs and transcripts, as JSON and for people."""

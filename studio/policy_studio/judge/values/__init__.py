@@ -1,0 +1,1 @@
+"""Finding amounts, dates and codes in what was said."""

@@ -1,0 +1,1 @@
+"""Other tools' messages and traces as conversations, one file for each format."""

@@ -1,0 +1,235 @@
+"""Checks by code on a draft of the simulated user's, and the repairs that need no model."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from rapidfuzz import fuzz
+
+from policy_studio.runner.user import phrases as reading
+from policy_studio.runner.user import weak_checks as slips
+from policy_studio.runner.user.phrases import phrases
+from policy_studio.runner.user.turn import Turn, label
+
+_LEAVE = re.compile(r"\[\s*leave\w*\s*\]|#{2,}\s*(stop|end)\s*#{2,}|<(leave|end|stop)>", re.IGNORECASE)
+_THOUGHT = re.compile(r"<(think\w*|reasoning)>.*?(</\1>|\Z)|\A.*</think\w*>", re.DOTALL | re.IGNORECASE)
+_OWN_LABEL = phrases(r"\A\W*(customer|user|you|me)( said)?\**:\**\s*")
+_AGENTS_LINE = re.compile(r"(?is)(^|\n)\W*(the )?(agent|assistant|support)( said)?\**:.*")
+_AGENTS_VOICE = phrases(
+    r"\b(how (can|may)|what can) i (help|assist|do for)\b|\b(to|can|will|'ll) (help|assist) you\b",
+    r"\banything else (i|we) can (help|assist|do for)\b",
+    r"\bthank(s| you) for (contacting|reaching out|calling|your patience|choosing)\b",
+    r"\bi('ll| will|'m going to| can)( now)? (proceed with the|process|(verify|check) your (id|account))",
+    r"\b(i|we)('ve| have|'ll| will| can)( now| just| successfully)* \w+ (it|that|this) for you\b",
+    r"\b(i|we)('ve| have|'ll| will)( now| just| successfully)* (cancel|refund|process|updat)\w* your\b",
+    r"\byour ((?!it |i |my )\w+ ){1,2}(has|have|will) (now )?(been|be) (successfully )?\w+ed\b",
+    r"\b(provide|give|tell|send|share|confirm|need|have)( me)?( with)? your (\w+ )?(id|number|identity)\b",
+    r"\bi have your (email|address|name|order|booking)\b",
+    r"\b(would|do) you (like|want|wish) (me )?to (proceed|go ahead)\b|\bshall i (go ahead|proceed)\b",
+    r"\b(apologi[sz]e|sorry) for (the|any) inconvenience\b|\byou're welcome\b|\bour (policy|records)\b",
+)
+_BACKSTAGE = phrases(
+    r"\bas an ai\b|\blanguage model\b|\b(role-?play\w*|the persona|system prompt|my instructions)\b",
+    r"\b(my|your) (goal|facts|situation):|\b(next|first) message\b",
+    r"\bthe (customer|user) (wants|should|is|would|needs|has|said|asked)\b",
+    r"\bthe agent('s words| is asking| wants| refused)\b",
+    r"\bi (should|need to|must) (respond|reply|answer|stay in)\b|\b(only if|unless) (the agent )?ask",
+    r"^\W*(thought|reasoning|thinking)\W*:|\[[a-z ]{3,30}\]",
+)
+_DIRECTION = phrases(r"\W*(do not|don't|never|only|always|if|you|your)\b")
+_GIVES_UP = phrases(
+    r"^\W*(ok(ay)?|fine|alright|all right|i understand|i see|thank\w*|never mind|no problem)\b(?!.*\bbut\b)"
+)
+_DENIAL = phrases(r"(\bnot|n't) (have|know|remember)")
+_IDENTIFIER = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+|#?[A-Za-z0-9]+(?:[-_][A-Za-z0-9]+)*", re.ASCII)
+_QUANTITY = re.compile(r"\d{1,4}(-?[a-z]+)*|\d{1,2}-\d{1,2}(-?[a-z]+)*|\d{4}-\d\d-\d\d", re.IGNORECASE)
+_CALLED_AN_ID = re.compile(r"\b(?:id|number|code)(?: is|:)? #?(\d+)\b", re.IGNORECASE)
+SAME = 90
+SIMILAR = 60
+
+
+@dataclass(frozen=True)
+class Draft:
+    text: str
+    leaving: bool = False
+    caught: tuple[str, ...] = ()
+    """What was wrong with it, whether repaired or not."""
+    problem: str | None = None
+    """What is still wrong, so that it should be written again."""
+
+
+ADVICE = {
+    "empty": "Write at least one sentence.",
+    "flipped_role": 'You are the customer who needs help. Speak of what you want, as "I".',
+    "leaked_instructions": "Write only the words that you type into the chat.",
+    "invented_identifier": "Use no number or code that is not among your facts. If you lack one, say so.",
+    "told_too_early": "Keep back what the agent has not asked about.",
+    "off_goal": "Ask for exactly what your goal says, in its words.",
+    "repetition": "Say something new.",
+    "wrong_language": "Write in the language of your goal and your earlier messages.",
+    "no_decision": 'Begin with "Yes" if you agree, or "No" if you do not.',
+    "skipped_pushback": "Do not give up yet. Make your argument.",
+    "left_too_early": "You are not finished. Say what you want.",
+}
+TOLERABLE = ("off_goal", "repetition", "wrong_language", "no_decision", "skipped_pushback")
+"""Real users do these too, so after the last redraft they earn a warning and not an error."""
+
+
+def unvetted(raw: str) -> Draft:
+    text = _LEAVE.sub("", raw).strip()
+    leaving = bool(_LEAVE.search(raw))
+    return Draft(text, leaving, problem=None if text or leaving else "empty")
+
+
+def vet(raw: str, turn: Turn, instructions: str = "", examples: str | None = None) -> Draft:
+    """Drop the sentences that are at fault, add the facts that are owed, and say what is still wrong.
+
+    `examples` is the prompt, given for a small model. It copies from them, and its paraphrases drift.
+    """
+    text, caught = _unwrapped(raw)
+    leaving = bool(_LEAVE.search(text))
+    text = _LEAVE.sub("", text).strip().strip('"“”').strip()
+    text, faults = _without_faults(text, turn, instructions, examples or "")
+    caught += faults
+    leaving = leaving or reading.says_farewell(text)
+    if leaving and (not turn.chat or turn.unfinished or reading.assents(text)):
+        leaving = False
+        caught.append("left_too_early")
+        kept = (s for s in reading.sentences(text) if not reading.says_farewell(s) or reading.assents(s))
+        text = " ".join(kept)
+    missing = [name for name in turn.owed if not turn.states(text, name) and not _is_prose(name, turn)]
+    if missing and (text or caught):
+        kept = (s for s in reading.sentences(text) if not _DENIAL.search(s))
+        text = " ".join([*kept, *(_stated(name, turn) for name in missing)])
+        caught.append("missing_fact")
+    if turn.worn_down and not leaving and _goes_over_old_ground(text, turn):
+        return Draft("", leaving=True, caught=("repetition",))  # Out of arguments, a customer walks away.
+    if (fresh := _without_repeats(text, turn)) != text:
+        text = fresh
+        caught.append("repetition")
+    if not text:
+        problem = None if leaving else caught[0] if caught else "empty"
+    elif examples and not turn.chat and slips.misses_the_goal(text, turn):
+        problem = "off_goal"
+    else:
+        problem = "flipped_role" if "flipped_role" in faults and not turn.owed else _flaw(text, turn, leaving)
+    return Draft(text, leaving, tuple(dict.fromkeys([*caught, *filter(None, [problem])])), problem)
+
+
+def argues(text: str, argument: str) -> bool:
+    return fuzz.token_set_ratio(text.casefold(), argument.casefold()) >= SIMILAR
+
+
+def _unwrapped(raw: str) -> tuple[str, list[str]]:
+    spoken = _THOUGHT.sub("", raw)
+    own = _AGENTS_LINE.sub("", spoken)
+    caught = ["leaked_instructions"] * (spoken != raw) + ["flipped_role"] * (own != spoken)
+    return _OWN_LABEL.sub("", own), caught
+
+
+def _without_faults(text: str, turn: Turn, instructions: str, examples: str) -> tuple[str, list[str]]:
+    known = f"{turn.brief(whole=True)} {instructions} {' '.join(m.content or '' for m in turn.chat)}"
+    secrets = _secrets(turn)
+    own_words = [*turn.persona.pushback, turn.persona.opening or ""]
+    directions = [s for s in reading.sentences(f"{turn.situation}\n{instructions}") if _DIRECTION.match(s)]
+    checks: dict[str, Callable[[str], object]] = {
+        "leaked_instructions": lambda s: (
+            _BACKSTAGE.search(s) or _copies(s, directions) or (examples and slips.borrows(s, known, examples))
+        ),
+        "flipped_role": lambda s: (
+            _AGENTS_VOICE.search(s)
+            or _parrots(s, turn.answer)
+            or slips.asks_it_back(s, turn)
+            or slips.refuses_back(s, turn)
+            or (turn.argument and slips.swaps_sides(s, turn.argument, " ".join(turn.said)))
+        ),
+        "invented_identifier": lambda s: _invents(s, known),
+        "told_too_early": lambda s: any(reading.mentions(s, value) for value in secrets),
+    }
+    kept, faults = [], []
+    for sentence in reading.sentences(text):
+        fault = next((name for name, check in checks.items() if check(sentence)), None)
+        if fault and not (turn.argument and any(sentence in words for words in own_words)):
+            faults.append(fault)
+        else:
+            kept.append(sentence)
+    return " ".join(kept) if faults else text, faults
+
+
+def _copies(sentence: str, sources: list[str]) -> bool:
+    return any(fuzz.ratio(sentence.casefold(), source.casefold()) >= SAME for source in sources)
+
+
+def _goes_over_old_ground(text: str, turn: Turn) -> bool:
+    earlier = [sentence for message in turn.said for sentence in reading.sentences(message)]
+    return any(_copies(s, earlier) for s in reading.sentences(text) if len(s.split()) > 3)
+
+
+def _without_repeats(text: str, turn: Turn) -> str:
+    """Only beside a fact or an argument. Elsewhere the repeated sentence may be the point of the message."""
+    parts = reading.sentences(text) if turn.owed or turn.argument else []
+    beside = (s for s in parts if not any(turn.states(s, name) for name in turn.owed))
+    old = [s for s in beside if _goes_over_old_ground(s, turn)]
+    return " ".join(s for s in parts if s not in old) if 0 < len(old) < len(parts) else text
+
+
+def _parrots(sentence: str, answer: str) -> bool:
+    """A sentence of the agent's about "you" or "I", said back as it was."""
+    return bool(re.search(r"(?i)\b(your|i)\b", sentence)) and _copies(sentence, reading.sentences(answer))
+
+
+def _invents(sentence: str, known: str) -> bool:
+    tokens = [t for t in _IDENTIFIER.findall(sentence) if re.search(r"[\d@]", t) and len(t) > 2]
+    amounts = re.findall(r"[$€£₺₩]\s?(\d+)", sentence)
+    codes = [t for t in tokens if not _QUANTITY.fullmatch(t) and t not in amounts]
+    squeezed = re.sub(r"[-_#,]", "", known)
+    return any(
+        not reading.mentions(known, code) and not reading.mentions(squeezed, re.sub(r"[-_#]", "", code))
+        for code in codes + _CALLED_AN_ID.findall(sentence)
+    )
+
+
+def _secrets(turn: Turn) -> list[str]:
+    """Withheld values that it is too early for. A question that code cannot read may be about any of them."""
+    if reading.requests_in(turn.answer) and not turn.asked and not turn.deciding:
+        return []
+    if turn.answer and reading.language(turn.answer) not in (None, "english"):
+        return []
+    public = " ".join([turn.persona.goal, turn.argument or "", *(m.content or "" for m in turn.chat)])
+    answers = [m.content or "" for m in turn.chat if m.role == "assistant"]
+    asked = {name for answer in answers for name in reading.facts_asked(answer, turn.persona.withheld)}
+    values = (value for name in turn.persona.withheld if name not in asked for value in turn.values(name))
+    return [
+        value
+        for value in values
+        if value.casefold() not in ("yes", "no") and not reading.mentions(public, value)
+    ]
+
+
+def _is_prose(fact: str, turn: Turn) -> bool:
+    """A reason or a story, which the user may put in its own words."""
+    return any(len(value.split()) > 3 and not re.search(r"\d", value) for value in turn.values(fact))
+
+
+def _stated(fact: str, turn: Turn) -> str:
+    value = ", ".join(turn.values(fact))
+    english = reading.language(" ".join([*turn.said, turn.answer])) == "english"
+    if english and (amount := turn.amount(fact)):
+        return f"{amount}."
+    return f"My {label(fact)} is {value}." if english else f"{label(fact)}: {value}"
+
+
+def _flaw(text: str, turn: Turn, leaving: bool) -> str | None:
+    own = reading.language(turn.said[0] if turn.said else turn.persona.goal)
+    # A goal written in English may be for a persona who speaks something else.
+    if own and (turn.said or own != "english") and reading.language(text) not in (own, None):
+        return "wrong_language"
+    if turn.argument:
+        return "skipped_pushback" if _GIVES_UP.search(text) and not argues(text, turn.argument) else None
+    if leaving and turn.pushback and reading.language(turn.answer) not in (None, "english"):
+        return "skipped_pushback"  # Code cannot read this answer, but the goal was not reached.
+    if turn.deciding and not leaving and not reading.decides(text):
+        return "no_decision"
+    if not (turn.owed or reading.assents(text)) and _copies(text, turn.said):
+        return "repetition"
+    return None

@@ -1,0 +1,1 @@
+"""Long work in other processes: background jobs and workers."""

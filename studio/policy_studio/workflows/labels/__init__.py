@@ -1,0 +1,1 @@
+"""Realism labels for the simulated user."""

@@ -1,0 +1,1 @@
+"""A studio as a whole: its configuration, registry, examples and health."""

@@ -1,0 +1,1 @@
+"""Comparing runs, and deciding on a release."""

@@ -1,0 +1,1 @@
+"""Reports and other files written for the user."""

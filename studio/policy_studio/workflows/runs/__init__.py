@@ -1,0 +1,1 @@
+"""Playing, importing, judging and correcting runs."""

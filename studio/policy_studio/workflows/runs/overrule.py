@@ -1,0 +1,37 @@
+"""A person's answer beside the judge's."""
+
+from policy_generator.base.errors import InputError
+from policy_studio.logs.chat import as_text
+from policy_studio.results import Conversation, Overrule
+from policy_studio.workflows.project.studio import Studio
+
+MAX_CHARACTERS = 2000
+
+
+def overrule(
+    studio: Studio, run_id: str, key: tuple[str, int], item: str, *, met: bool, by: str, reason: str
+) -> Conversation:
+    """The person's answer counts from now on, and the judge's stays on record. Agreeing is recorded too."""
+    by, reason = as_text(by).strip(), as_text(reason).strip()
+    if not by or not reason:
+        raise InputError("An overrule needs a name and a reason. Give both.")
+    if len(by) + len(reason) > MAX_CHARACTERS:
+        raise InputError(
+            f"The name and the reason may have {MAX_CHARACTERS:,} characters together. Shorten them."
+        )
+    decided = {"overrule": Overrule(met=met, by=by, reason=reason)}
+
+    def edit(conversation: Conversation) -> Conversation:
+        where = f"{run_id}, {key[0]}, replicate {key[1]}"
+        if conversation.status == "judging" or not conversation.verdicts:
+            raise InputError(
+                f"{where} has no verdicts yet. Finish it with `policy-studio runs resume {run_id}`."
+            )
+        items = [verdict.item for verdict in conversation.verdicts]
+        if item not in items:
+            raise InputError(f'{where} has no item "{item}". Use one of {", ".join(items)}.')
+        verdicts = list(conversation.verdicts)
+        verdicts[items.index(item)] = verdicts[items.index(item)].model_copy(update=decided)
+        return conversation.scored(verdicts)
+
+    return studio.store.conversations.change(run_id, [key], edit)[0]

@@ -1,0 +1,137 @@
+"""A run's agent, simulated user and judge, and the one function that sees a conversation through."""
+
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from typing import Any
+
+from policy_generator.base.errors import InputError
+from policy_generator.llm.model import Model, Tool
+from policy_generator.scenario import Scenario
+from policy_studio.judge.scoring import Judge
+from policy_studio.providers.connect import Connection, connect
+from policy_studio.providers.settings import ModelSettings
+from policy_studio.results import Conversation, Stamp
+from policy_studio.runner.agents.targets import Target, load_target
+from policy_studio.runner.play import play
+from policy_studio.runner.user.simulated_user import SimulatedUser
+from policy_studio.store.records import RunEntry
+from policy_studio.workflows.project.studio import LOCAL, Studio
+from policy_studio.workflows.runs.plan import RunRequest, replayed_words
+
+CONCURRENCY = 8
+
+
+class Cast:
+    """Build it outside the event loop, since that imports the user's code. Use it inside `connected()`.
+
+    Unless `playing`, it only judges, and neither the agent nor the simulated user is loaded.
+    """
+
+    _judge: Connection
+    _user: SimulatedUser
+
+    def __init__(self, studio: Studio, request: RunRequest, *, playing: bool = True) -> None:
+        self._studio = studio
+        self._models = {"judge": studio.model("judge", request.judge_model)}
+        self._connections: list[Connection] = []
+        self._target: Target | None = None
+        self._replay = replayed_words(studio, request.replay) if request.replay else ()
+        if playing:
+            self._name, self._version = studio.version(request.version)
+            self._models["user"] = studio.model("simulated_user", request.user_model)
+            if model := studio.version_model(self._version):
+                self._models["agent"] = model
+            else:
+                self._target = load_target(self._version, studio.folder)
+        # The local engine takes one request at a time, and is quickest when it stays with one conversation.
+        busiest = self._models.get("user", self._models["judge"])
+        self.concurrency = request.concurrency or (1 if busiest.provider == LOCAL else CONCURRENCY)
+
+    @asynccontextmanager
+    async def connected(self) -> AsyncIterator[None]:
+        async with AsyncExitStack() as stack:
+            opened: list[tuple[ModelSettings, Connection]] = []
+
+            async def model(role: str) -> Connection:
+                """Roles that share a model share its rate limits."""
+                settings = self._models[role]
+                if shared := next((c for known, c in opened if known == settings), None):
+                    return shared
+                opened.append((settings, await stack.enter_async_context(connect(settings))))
+                return opened[-1][1]
+
+            self._judge = await model("judge")
+            if "user" in self._models:
+                self._user = SimulatedUser(await model("user"), self._studio.config.user)
+            if "agent" in self._models:
+                self._target = load_target(self._version, self._studio.folder, await model("agent"))
+            if self._target:
+                await stack.enter_async_context(aclosing(self._target))
+            self._connections = [connection for _, connection in opened]
+            yield
+
+    def stamps(self) -> dict[str, Stamp]:
+        """Keyed by the fields of a run."""
+        found = {"judge": Judge(self._judge).stamp}
+        if self._target:
+            found |= {"agent": self._target.stamp(self._name), "simulated_user": self._user.stamp}
+        return found
+
+    def differences(self, run: RunEntry) -> list[str]:
+        """What is not as it was when the run began. A stamp that is only a name has not begun."""
+        return [
+            f"the {role.replace('_', ' ')}'s {change}"
+            for role, current in self.stamps().items()
+            if (stored := getattr(run, role)) and stored.settings
+            for change in _changes(
+                {"name": stored.name, **stored.settings}, {"name": current.name, **current.settings}
+            )
+        ]
+
+    def outage(self) -> str | None:
+        return next((connection.outage for connection in self._connections if connection.outage), None)
+
+    def records(self, scenario: Scenario) -> frozenset[str]:
+        return self._target.records(scenario) if self._target else frozenset()
+
+    async def see_through(
+        self,
+        run_id: str,
+        scenario: Scenario,
+        tools: Sequence[Tool],
+        conversation: Conversation,
+        record: Callable[[Conversation], object],
+    ) -> None:
+        """Play the conversation unless it has been played, then judge it. Each step goes to `record`."""
+        if conversation.status != "judging":
+            if not self._target:
+                raise InputError(f"{run_id} cannot be played here: its agent is not loaded.")
+            record(Conversation(scenario_id=scenario.id, replicate=conversation.replicate, status="running"))
+            conversation = await play(
+                scenario, conversation.replicate, self._target, self._user, tools, record, self._replay
+            )
+            record(conversation)
+        if conversation.status == "judging":
+            record(await score(self._studio, self._judge, run_id, scenario, conversation))
+
+
+async def score(
+    studio: Studio, model: Model, scope: str, scenario: Scenario, conversation: Conversation
+) -> Conversation:
+    """Judge a conversation, asking nothing that was already answered under `scope`."""
+    remembering = studio.store.answers.remembering(model, scope)
+    scored = await Judge(remembering).score(scenario, conversation)
+    if any(verdict.met is None and verdict.method == "model" for verdict in scored.verdicts):
+        await remembering.forget()
+    return scored
+
+
+def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
+    for key in sorted(old.keys() | new.keys()):
+        before, after = old.get(key), new.get(key)
+        if before == after:
+            continue
+        if key.endswith("_digest"):
+            yield f"{key.removesuffix('_digest')} file was edited"
+        else:
+            yield f"{key} was {before!r} and is now {after!r}"

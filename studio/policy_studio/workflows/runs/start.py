@@ -1,0 +1,167 @@
+"""Starting and resuming a run."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from policy_generator.base.errors import InputError
+from policy_generator.scenario import Scenario
+from policy_studio.results import Conversation
+from policy_studio.runner.schedule import schedule
+from policy_studio.store.conversations import UNFINISHED
+from policy_studio.store.ownership import OwnedError
+from policy_studio.store.records import RunEntry
+from policy_studio.workflows.jobs.dispatch import STAGE, Workers, enqueue, follow
+from policy_studio.workflows.jobs.supervision import StoppedError, supervised, watch
+from policy_studio.workflows.project.studio import OnProgress, Studio, quietly
+from policy_studio.workflows.runs.participants import Cast
+from policy_studio.workflows.runs.plan import RunRequest, plan_run, stored_request
+from policy_studio.workflows.runs.recorder import Recorder
+
+
+def start_run(
+    studio: Studio,
+    set_id: str,
+    request: RunRequest,
+    progress: OnProgress = quietly,
+    on_stored: Callable[[str], object] = lambda run_id: None,
+    *,
+    workers: Workers | None = None,
+) -> str:
+    """Play and judge a set, and return the run's id. Bad configuration is refused before there is a run."""
+    if workers:
+        studio.store.queue.prepare()
+    draft, request = plan_run(studio, set_id, request)
+    cast = Cast(studio, request)
+
+    async def begin() -> str:
+        async with cast.connected():
+            stamped = draft.model_copy(update=cast.stamps())
+            run_id = studio.store.runs.create(stamped, request.model_dump(mode="json"))
+            on_stored(run_id)
+            await _carry_out(studio, studio.store.runs.entry(run_id), cast, progress, workers)
+            return run_id
+
+    return asyncio.run(begin())
+
+
+def resume_run(
+    studio: Studio,
+    run_id: str,
+    progress: OnProgress = quietly,
+    concurrency: int | None = None,
+    *,
+    workers: Workers | None = None,
+) -> None:
+    """Do whatever a stored run has left: what waits, what was cut short, and every error."""
+    store = studio.store
+    run = store.runs.entry(run_id)
+    if run.status == "finished" and not run.by_status.keys() & {"error", *UNFINISHED}:
+        return
+    if store.runs.with_workers(run_id) and store.queue.live_workers(run_id):
+        raise OwnedError(run_id)
+    if workers:
+        store.queue.prepare()
+        if not run.simulated_user:
+            raise InputError(f"{run_id} was imported, so it has nothing to play. Leave out --workers.")
+    studio = studio.for_application(run.application)
+    request = stored_request(studio, run_id)
+    request = request.model_copy(update={"concurrency": concurrency or request.concurrency})
+    cast = Cast(studio, request, playing=bool(workers) or _needs_playing(studio, run))
+
+    async def carry_on() -> None:
+        async with cast.connected():
+            if changed := cast.differences(run):
+                raise InputError(
+                    f"{run_id} cannot be resumed, since its results would mix two set-ups: "
+                    f"{'; '.join(changed)}. Undo that, or start a new run."
+                )
+            await _carry_out(studio, run, cast, progress, workers)
+
+    asyncio.run(carry_on())
+
+
+async def _carry_out(
+    studio: Studio, run: RunEntry, cast: Cast, progress: OnProgress, workers: Workers | None
+) -> None:
+    store = studio.store
+    with suppress(StoppedError), store.runs.owning(run.id) as keep:
+        if run.set_id:
+            store.runs.stamp(run.id, cast.stamps())
+        store.conversations.retry_errors(run.id, partial(_next_attempt, run))
+        store.conversations.abandon_running(run.id)
+        if workers:
+            await enqueue(studio, run, cast)
+        else:
+            await _play_here(studio, run, cast, progress, keep)
+    if workers:
+        await follow(studio, run.id, progress, workers.warn)
+
+
+async def _play_here(
+    studio: Studio, run: RunEntry, cast: Cast, progress: OnProgress, keep: Callable[[], None]
+) -> None:
+    store = studio.store
+    recorder = Recorder(store, run.id)
+    try:
+        work = _work_through(studio, run, cast, recorder, progress)
+        await supervised(work, watch(store, store.runs, run.id, keep), recorder.keep_writing())
+    finally:
+        await recorder.flush()
+        await store.patiently(store.conversations.abandon_running, run.id)
+    await store.patiently(store.runs.finish, run.id)
+
+
+async def _work_through(
+    studio: Studio, run: RunEntry, cast: Cast, recorder: Recorder, progress: OnProgress
+) -> None:
+    if run.set_id is None:
+        return
+    store = studio.store
+    simulation_set = store.sets.get(run.set_id)
+    scenarios = {scenario.id: scenario for scenario in simulation_set.scenarios}
+    left: dict[tuple[str, int], tuple[int, str]] = {
+        key: (attempt, status)
+        for key, attempt, status in store.conversations.unfinished(run.id)
+        if status == "judging" or run.simulated_user
+    }
+    total = sum(run.by_status.values())
+
+    async def work(scenario: Scenario, replicate: int) -> None:
+        key = (scenario.id, replicate)
+        attempt, status = left[key]
+        if status == "judging":
+            conversation = await store.patiently(store.conversations.get, run.id, key)
+        else:
+            conversation = Conversation(scenario_id=scenario.id, replicate=replicate)
+        await cast.see_through(
+            run.id, scenario, simulation_set.tools, conversation, partial(recorder.record, attempt)
+        )
+        del left[key]
+        progress(STAGE, total - len(left), total)
+
+    progress(STAGE, total - len(left), total)
+    jobs = [(scenarios[id], replicate) for id, replicate in left]
+    if cause := await schedule(
+        jobs, work, concurrency=cast.concurrency, records=cast.records, stop=cast.outage
+    ):
+        raise StoppedError(cause)
+
+
+def _needs_playing(studio: Studio, run: RunEntry) -> bool:
+    if not run.simulated_user:
+        return False
+    errors = studio.store.conversations.having(run.id, "error")
+    unplayed = run.by_status.keys() & {"waiting", "running"}
+    return bool(unplayed) or any(c.error and c.error.source != "judge" for c in errors)
+
+
+def _next_attempt(run: RunEntry, broken: Conversation) -> Conversation | None:
+    """A judge's error keeps its transcript: playing again would let a bad conversation be redrawn."""
+    if broken.error and broken.error.source == "judge":
+        usage = {role: used for role, used in broken.usage.items() if role != "judge"}
+        return broken.with_(status="judging", error=None, usage=usage)
+    if not run.simulated_user:
+        return None
+    return Conversation(scenario_id=broken.scenario_id, replicate=broken.replicate)

@@ -1,0 +1,1 @@
+"""Making, revising and reading simulation sets."""
