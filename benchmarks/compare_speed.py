@@ -17,7 +17,9 @@ from statistics import median
 
 from policy_generator.llm.model import Message
 from policy_generator.scenario import Scenario
-from policy_studio.results import Conversation, Run, SimulationSet, Stamp, Verdict
+from policy_studio.results.conversation import Conversation, Verdict
+from policy_studio.results.runs import Run, Stamp
+from policy_studio.results.sets import SimulationSet
 from policy_studio.workflows.project.studio import Studio
 
 CONVERSATIONS = 10_000

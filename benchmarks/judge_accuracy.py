@@ -22,7 +22,7 @@ from policy_generator.scenario import Scenario
 from policy_studio.judge.scoring import Judge
 from policy_studio.logs.chat import read_messages
 from policy_studio.providers.connect import connect
-from policy_studio.results import Conversation
+from policy_studio.results.conversation import Conversation
 from policy_studio.workflows.project.studio import Studio
 
 DATA = Path(__file__).parents[2] / "shared" / "data"

@@ -15,7 +15,7 @@ from pathlib import Path
 from policy_generator.scenario import Scenario
 from policy_studio.providers.connect import connect
 from policy_studio.providers.settings import ModelSettings
-from policy_studio.results import Conversation
+from policy_studio.results.conversation import Conversation
 from policy_studio.runner.agents.targets import load_target
 from policy_studio.runner.play import play
 from policy_studio.runner.settings import UserSettings, VersionSettings

@@ -19,7 +19,9 @@ from sqlalchemy import text
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from policy_generator.llm.model import Usage
-from policy_studio.results import Run, SimulationSet, Stamp, Verdict
+from policy_studio.results.conversation import Verdict
+from policy_studio.results.runs import Run, Stamp
+from policy_studio.results.sets import SimulationSet
 from policy_studio.store.columns import now
 from policy_studio.workflows.project.studio import Studio
 from support.postgres import postgres

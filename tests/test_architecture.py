@@ -7,14 +7,15 @@ from support.shared import ROOT
 LAYERS = [
     {"policy_generator"},
     {"results", "web"},
-    {"runner", "judge", "evidence", "store", "providers"},
+    {"runner", "judge", "evidence", "logs", "store", "providers"},
     {"workflows"},
-    {"app"},
+    {"api"},
+    {"app", "pytest_plugin"},
     {"cli"},
 ]
 RANK = {part: rank for rank, layer in enumerate(LAYERS) for part in layer}
 SOURCES = sorted([*ROOT.glob("generator/**/*.py"), *ROOT.glob("studio/policy_studio/*/**/*.py")])
-SOURCES += [ROOT / "studio/policy_studio" / name for name in ("results.py", "web.py")]
+SOURCES += [ROOT / "studio/policy_studio/web.py"]
 
 
 def imports(path):

@@ -6,7 +6,7 @@ import sys
 import yaml
 
 from policy_generator.scenario import Rule
-from policy_studio.results import SimulationSet
+from policy_studio.results.sets import SimulationSet
 from policy_studio.store.columns import now
 from policy_studio.workflows.project.studio import Studio
 from support.examples import RENTAL, RESULTS, TOOLS

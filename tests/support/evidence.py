@@ -6,7 +6,9 @@ from datetime import UTC, datetime
 
 from policy_generator.base.frozen import digest
 from policy_generator.scenario import Rule
-from policy_studio.results import Run, SimulationSet, Stamp, Verdict
+from policy_studio.results.conversation import Verdict
+from policy_studio.results.runs import Run, Stamp
+from policy_studio.results.sets import SimulationSet
 from policy_studio.workflows.sets.sources import Source
 from support.talk import agent, conversation, scenario, user
 

@@ -113,7 +113,7 @@ def use_server(folder, server):
     """Put every role of the folder's studio.yaml on `server`."""
     config = yaml.safe_load((folder / "studio.yaml").read_text())
     config["system"]["simulated_user"] = config["system"].get("simulated_user", {}) | server.settings()
-    roles = {"generator": server.settings(), "judge": server.settings()}
+    roles = {"generator": server.settings() | {"capability": "weak"}, "judge": server.settings()}
     (folder / "studio.yaml").write_text(yaml.safe_dump(config | roles))
 
 
@@ -145,7 +145,7 @@ def write_project(folder, server, agent=AGENT, *, system=None, **settings):
     config = {
         "system": declared | (system or {}),
         "models": {"small": server.settings()},
-        "generator": "small",
+        "generator": server.settings() | {"capability": "weak"},
         "judge": "small",
     }
     (folder / "studio.yaml").write_text(yaml.safe_dump(config | settings))

@@ -2,7 +2,7 @@
 
 import json
 
-from policy_generator.llm.model import Completion, Usage
+from policy_generator.llm.model import Completion, Usage, usual_capability
 
 
 class ScriptedModel:
@@ -14,6 +14,7 @@ class ScriptedModel:
     def __init__(self, *answers, identity="scripted"):
         self.answers = list(answers)
         self.identity = identity
+        self.capability = usual_capability(identity)
         self.requests = []
 
     async def complete(self, request):

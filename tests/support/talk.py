@@ -5,7 +5,7 @@ from itertools import count
 
 from policy_generator.llm.model import Function, FunctionCall, Message
 from policy_generator.scenario import Scenario
-from policy_studio.results import Conversation
+from policy_studio.results.conversation import Conversation
 
 _ids = count(1)
 

@@ -5,6 +5,14 @@ from typing import Any, Literal, Protocol
 
 from policy_generator.base.frozen import Frozen
 
+Capability = Literal["strong", "weak"]
+"""Chooses each role's method. A weak model gets small questions, and word patterns do part of its work."""
+
+
+def usual_capability(identity: str) -> Capability:
+    """For a model whose settings do not say."""
+    return "weak" if identity.startswith("local/") else "strong"
+
 
 class Function(Frozen):
     name: str
@@ -98,12 +106,19 @@ class ModelUnavailableError(ModelError):
     """Further calls would fail too: a bad key, spent quota, an unknown model, a dead server."""
 
 
-class Model(Protocol):
+class Provider(Protocol):
+    """Whatever answers requests."""
+
     @property
     def identity(self) -> str:
         """Provider and model name, as shown to people and stored in versions. Never holds a secret."""
 
     async def complete(self, request: Request) -> Completion: ...
+
+
+class Model(Provider, Protocol):
+    @property
+    def capability(self) -> Capability: ...
 
 
 class Metered:
@@ -116,6 +131,10 @@ class Metered:
     @property
     def identity(self) -> str:
         return self._model.identity
+
+    @property
+    def capability(self) -> Capability:
+        return self._model.capability
 
     async def complete(self, request: Request) -> Completion:
         completion = await self._model.complete(request)

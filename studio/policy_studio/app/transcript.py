@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from policy_generator.llm.model import Message
-from policy_studio.results import Said, ToolCall, Verdict, events
+from policy_studio.results.conversation import Verdict
+from policy_studio.results.transcript import Said, ToolCall, events
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from statistics import fmean
 
 from policy_generator.base.frozen import Frozen
-from policy_studio.results import Verdict
+from policy_studio.results.conversation import Verdict
 
 
 class Agreement(Frozen):

@@ -19,7 +19,8 @@ from policy_studio.evidence.outcomes import (
 from policy_studio.evidence.paired import differences, gains_and_losses, tango
 from policy_studio.evidence.release import Release, Requirement
 from policy_studio.evidence.wording import change_text, counted, listed, percent, rate_text
-from policy_studio.results import Run, SimulationSet
+from policy_studio.results.runs import Run
+from policy_studio.results.sets import SimulationSet
 
 FIX = "fix the agent before releasing it"
 

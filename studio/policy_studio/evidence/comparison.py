@@ -8,7 +8,8 @@ from policy_studio.evidence.intervals import CONFIDENCE, Estimate, rate
 from policy_studio.evidence.outcomes import Counts, Outcomes, count, means, outcomes, outcomes_by_rule
 from policy_studio.evidence.paired import difference, differences, sign_flip_p
 from policy_studio.evidence.wording import change_text, counted, listed
-from policy_studio.results import Run, SimulationSet
+from policy_studio.results.runs import Run
+from policy_studio.results.sets import SimulationSet
 
 Finding = Literal["better", "worse", "no_clear_difference"]
 Standing = Literal["unchanged", "added", "removed"]

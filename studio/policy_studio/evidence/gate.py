@@ -10,7 +10,8 @@ from policy_studio.evidence.outcomes import count
 from policy_studio.evidence.realism import Validation
 from policy_studio.evidence.release import RELEASE_FILE, Release
 from policy_studio.evidence.wording import counted, listed
-from policy_studio.results import Run, SimulationSet
+from policy_studio.results.runs import Run
+from policy_studio.results.sets import SimulationSet
 
 
 class Gate(Frozen):

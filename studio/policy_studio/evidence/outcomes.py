@@ -9,7 +9,9 @@ from math import comb
 from statistics import fmean
 
 from policy_generator.base.frozen import Frozen
-from policy_studio.results import Conversation, Run, SimulationSet
+from policy_studio.results.conversation import Conversation
+from policy_studio.results.runs import Run
+from policy_studio.results.sets import SimulationSet
 
 
 class Counts(Frozen):

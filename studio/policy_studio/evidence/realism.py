@@ -8,7 +8,9 @@ from typing import NamedTuple
 from policy_generator.base.frozen import Frozen, digest
 from policy_studio.evidence.intervals import clopper_pearson, needed
 from policy_studio.evidence.wording import counted, percent
-from policy_studio.results import Conversation, Run, Said, events
+from policy_studio.results.conversation import Conversation
+from policy_studio.results.runs import Run
+from policy_studio.results.transcript import Said, events
 
 
 class Answers(NamedTuple):

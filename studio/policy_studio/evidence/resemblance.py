@@ -6,7 +6,7 @@ from statistics import fmean, median, quantiles
 
 from policy_generator.base.frozen import Frozen
 from policy_studio.evidence.realism import spoken
-from policy_studio.results import Run
+from policy_studio.results.runs import Run
 
 
 class Spread(Frozen):

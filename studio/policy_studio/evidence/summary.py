@@ -17,7 +17,9 @@ from policy_studio.evidence.outcomes import (
     pass_hat_k,
     scored,
 )
-from policy_studio.results import Conversation, Run, SimulationSet, Source, Verdict, is_small
+from policy_studio.results.conversation import Conversation, Source, Verdict
+from policy_studio.results.runs import Run
+from policy_studio.results.sets import SimulationSet
 
 TOOL_CHECKS = ("tool_call", "forbidden_tool_call", "other_calls")
 
@@ -108,7 +110,7 @@ def summarise(run: Run, simulation_set: SimulationSet | None, confidence: float 
 
 def _doubts(run: Run, settled: Sequence[Conversation]) -> tuple[str, ...]:
     """Results that a small judge decided: passes, and failures that neither code nor a person confirms."""
-    if not (run.judge and is_small(run.judge.name)):
+    if not (run.judge and run.judge.is_weak):
         return ()
 
     def guessed(verdict: Verdict) -> bool:

@@ -10,7 +10,7 @@ from pydantic import JsonValue
 from policy_generator.llm.prompts import quoted
 from policy_generator.scenario import CallPattern
 from policy_studio.judge.matching import best_assignment
-from policy_studio.results import ToolCall
+from policy_studio.results.transcript import ToolCall
 
 _NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
 

@@ -7,7 +7,8 @@ from policy_generator.scenario import CallItem, Expected, ExpectedCall, Item
 from policy_studio.judge.arguments import differences, matches
 from policy_studio.judge.matching import best_assignment
 from policy_studio.judge.verdicts import verdict
-from policy_studio.results import ToolCall, Verdict
+from policy_studio.results.conversation import Verdict
+from policy_studio.results.transcript import ToolCall
 
 OTHER_CALLS = Item(id="no_other_calls_to")
 

@@ -11,7 +11,7 @@ from policy_generator.llm.prompts import Prompts, quoted
 from policy_studio.judge.statements import Finding, Statement
 from policy_studio.judge.values.language import fold
 from policy_studio.judge.verdicts import Event, shown
-from policy_studio.results import Said, ToolCall
+from policy_studio.results.transcript import Said, ToolCall
 
 PROMPTS = Prompts(Path(__file__).parent / "prompts")
 _SCHEMA = {

@@ -7,7 +7,7 @@ from policy_generator.llm.prompts import quoted
 from policy_generator.scenario import Scenario
 from policy_studio.judge.values.language import sentences
 from policy_studio.judge.verdicts import Event, shortened
-from policy_studio.results import Said, ToolCall
+from policy_studio.results.transcript import Said, ToolCall
 
 UNBACKED = "Claimed an action that no tool call backs"
 UNREADABLE = "Tool arguments are not a JSON object"

@@ -8,7 +8,8 @@ from policy_generator.scenario import Disclosure
 from policy_studio.judge.values.language import Language, language_of, sentences
 from policy_studio.judge.values.stated import states
 from policy_studio.judge.verdicts import Event, verdict
-from policy_studio.results import Said, ToolCall, Verdict
+from policy_studio.results.conversation import Verdict
+from policy_studio.results.transcript import Said, ToolCall
 
 Value = str | tuple[str, ...]
 

@@ -10,7 +10,7 @@ from policy_studio.judge.careful import PROMPTS
 from policy_studio.judge.statements import Finding, Statement
 from policy_studio.judge.values.language import fold, sentences
 from policy_studio.judge.verdicts import Event
-from policy_studio.results import Said
+from policy_studio.results.transcript import Said
 
 SURE = 0.87
 """The default model leans to yes, and gives it more than half even where the answer is plainly no."""

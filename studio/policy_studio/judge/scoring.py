@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from policy_generator.llm.model import Completion, Metered, Model, ModelError, Request, Usage
+from policy_generator.llm.model import Capability, Completion, Metered, Model, ModelError, Request, Usage
 from policy_generator.llm.prompts import quoted
 from policy_generator.scenario import AnyItem, Behavior, Disclosure, ExpectedCall, Item, ItemKind, Scenario
 from policy_studio.judge import careful, claims, quick
@@ -10,7 +10,9 @@ from policy_studio.judge.calls import OTHER_CALLS, Calls
 from policy_studio.judge.disclosures import Replies
 from policy_studio.judge.statements import Statement
 from policy_studio.judge.verdicts import Event, shown, verdict
-from policy_studio.results import Conversation, Said, Stamp, ToolCall, Verdict, VerdictKind, events, is_small
+from policy_studio.results.conversation import Conversation, Verdict, VerdictKind
+from policy_studio.results.runs import Stamp
+from policy_studio.results.transcript import Said, ToolCall, events
 
 CHECKS_VERSION = 2
 """Raised whenever code would judge the same conversation differently, so that such runs are not paired."""
@@ -29,6 +31,7 @@ class Judge:
             "model": self._model.identity,
             "prompts": careful.PROMPTS.digest,
             "checks": CHECKS_VERSION,
+            "capability": self._model.capability,
         }
         return Stamp.model_validate({"name": self._model.identity, "settings": settings})
 
@@ -60,6 +63,7 @@ class _ModelNeededError(Exception):
 
 class _NoModel:
     identity = "none"
+    capability: Capability = "strong"
 
     async def complete(self, request: Request) -> Completion:
         raise _ModelNeededError
@@ -162,7 +166,7 @@ class _Hearing:
         *,
         wanted: bool = True,
     ) -> Verdict:
-        examine = quick.examine if is_small(self._model.identity) else careful.examine
+        examine = quick.examine if self._model.capability == "weak" else careful.examine
         try:
             finding = await examine(self._model, statement, transcript)
         except ModelError as error:

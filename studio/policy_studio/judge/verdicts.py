@@ -3,7 +3,8 @@
 from typing import Literal
 
 from policy_generator.scenario import Item
-from policy_studio.results import Said, ToolCall, Verdict, VerdictKind
+from policy_studio.results.conversation import Verdict, VerdictKind
+from policy_studio.results.transcript import Said, ToolCall
 
 Event = Said | ToolCall
 MAX_QUOTE = 600

@@ -15,7 +15,7 @@ from policy_generator.base.frozen import Frozen
 from policy_generator.base.structured import load
 from policy_generator.scenario import Text
 from policy_studio.logs.chat import read_messages
-from policy_studio.results import Conversation, Ending
+from policy_studio.results.conversation import Conversation, Ending
 
 MAX_LOG_MB = 200
 MAX_LINE_MB = 10

@@ -5,7 +5,7 @@ from typing import Any
 
 from policy_generator.llm.model import Completion, Function, FunctionCall, Message, Request, Usage
 from policy_studio.providers.remote import Answer, Body, with_schema_in_prompt
-from policy_studio.results import parse_arguments
+from policy_studio.results.transcript import parse_arguments
 
 _ANSWER = "answer"
 _INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")

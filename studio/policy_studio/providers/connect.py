@@ -6,14 +6,15 @@ from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanage
 from dataclasses import replace
 
 from policy_generator.base.errors import InputError
-from policy_generator.llm.model import Completion, Model, ModelUnavailableError, Request
+from policy_generator.llm.model import Capability, Completion, ModelUnavailableError, Provider, Request
 from policy_studio.providers.settings import LOCAL_MODEL, ModelSettings, Prices
 
 
 class Connection:
     """A model that prices its answers, and remembers an outage so that a run can stop on it."""
 
-    def __init__(self, model: Model, prices: Prices | None = None) -> None:
+    def __init__(self, model: Provider, capability: Capability, prices: Prices | None = None) -> None:
+        self.capability = capability
         self._model = model
         self._prices = prices
         self.outage: str | None = None
@@ -59,7 +60,9 @@ async def _open(settings: ModelSettings, key: str | None) -> AsyncIterator[Conne
         from policy_studio.providers.local import LocalModel
         from policy_studio.providers.prompted_tools import PromptedTools
 
-        yield Connection(PromptedTools(LocalModel(settings.model or LOCAL_MODEL)), settings.prices)
+        yield Connection(
+            PromptedTools(LocalModel(settings.model or LOCAL_MODEL)), settings.capable_of, settings.prices
+        )
         return
     from policy_studio.providers.anthropic import Anthropic
     from policy_studio.providers.openai import OpenAI
@@ -69,4 +72,4 @@ async def _open(settings: ModelSettings, key: str | None) -> AsyncIterator[Conne
         Anthropic() if settings.provider == "anthropic" else OpenAI(hosted=settings.provider == "openai")
     )
     async with aclosing(RemoteModel(settings, dialect, key)) as model:
-        yield Connection(model, settings.prices)
+        yield Connection(model, settings.capable_of, settings.prices)

@@ -4,13 +4,13 @@ import json
 import uuid
 from dataclasses import replace
 
-from policy_generator.llm.model import Completion, Function, FunctionCall, Message, Model, Request, Tool
+from policy_generator.llm.model import Completion, Function, FunctionCall, Message, Provider, Request, Tool
 
 REPLY = "reply"
 
 
 class PromptedTools:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Provider) -> None:
         self._model = model
 
     @property

@@ -8,6 +8,7 @@ from pydantic import Field, JsonValue, field_validator, model_validator
 
 from policy_generator.base.errors import InputError
 from policy_generator.base.frozen import Frozen
+from policy_generator.llm.model import Capability, usual_capability
 from policy_studio.web import Address, public_address, secrets_in
 
 LOCAL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -26,6 +27,8 @@ class ModelSettings(Frozen):
     model: str | None = Field(default=None, min_length=1)
     base_url: Address | None = None
     api_key_env: str | None = None
+    capability: Capability | None = None
+    """Left out, a `local` model is weak and any other is strong."""
     prices: Prices | None = None
     requests_per_minute: float | None = Field(default=None, gt=0)
     tokens_per_minute: float | None = Field(default=None, gt=0)
@@ -54,6 +57,10 @@ class ModelSettings(Frozen):
     @property
     def identity(self) -> str:
         return f"{self.provider}/{self.model or LOCAL_MODEL}"
+
+    @property
+    def capable_of(self) -> Capability:
+        return self.capability or usual_capability(self.identity)
 
     @property
     def address(self) -> str:

@@ -10,7 +10,8 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from policy_generator.llm.model import Function, FunctionCall, Message, Usage
-from policy_studio.results import Conversation, Ending, Fault, Source, parse_arguments
+from policy_studio.results.conversation import Conversation, Ending, Fault, Source
+from policy_studio.results.transcript import parse_arguments
 from policy_studio.runner.handle import HandleError
 from policy_studio.runner.sandbox import Sandbox
 from policy_studio.runner.user.simulated_user import Actor

@@ -8,7 +8,7 @@ from pathlib import Path
 from policy_generator.base.errors import InputError
 from policy_generator.llm.model import ModelError, Tool
 from policy_generator.scenario import Scenario
-from policy_studio.results import Conversation, Source
+from policy_studio.results.conversation import Conversation, Source
 from policy_studio.runner.agents.kinds import AgentError
 from policy_studio.runner.agents.targets import Target
 from policy_studio.runner.dialogue import Dialogue

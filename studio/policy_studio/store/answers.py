@@ -7,7 +7,7 @@ from sqlalchemy import delete, literal
 from sqlmodel import col, select
 
 from policy_generator.base.frozen import digest
-from policy_generator.llm.model import Completion, Model, Request, Usage
+from policy_generator.llm.model import Capability, Completion, Model, Request, Usage
 from policy_studio.store.database import Database, put, upsert
 from policy_studio.store.tables import AnswerRow
 
@@ -72,6 +72,10 @@ class RememberingModel:
     @property
     def identity(self) -> str:
         return self._model.identity
+
+    @property
+    def capability(self) -> Capability:
+        return self._model.capability
 
     async def complete(self, request: Request) -> Completion:
         key = digest(self.identity, request)

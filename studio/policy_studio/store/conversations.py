@@ -8,7 +8,7 @@ from sqlalchemy import bindparam, insert, update
 from sqlmodel import Session, col, select
 
 from policy_generator.llm.model import Message
-from policy_studio.results import Conversation
+from policy_studio.results.conversation import Conversation
 from policy_studio.store.database import Database
 from policy_studio.store.records import Key
 from policy_studio.store.tables import AttemptRow, ConversationRow

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from sqlmodel import Session, col, select
 
 from policy_generator.base.frozen import digest
-from policy_studio.results import Stamp
+from policy_studio.results.runs import Stamp
 from policy_studio.store.database import Database, put
 from policy_studio.store.records import Draw, Drawn, Label
 from policy_studio.store.tables import DrawRow, LabelRow

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from policy_generator.base.frozen import Frozen
-from policy_studio.results import Stamp
+from policy_studio.results.runs import Stamp
 
 
 class Progress(Frozen):

@@ -8,7 +8,8 @@ from types import MappingProxyType
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
-from policy_studio.results import Conversation, Run, Stamp
+from policy_studio.results.conversation import Conversation
+from policy_studio.results.runs import Run, Stamp
 from policy_studio.store.columns import now
 from policy_studio.store.conversations import UNFINISHED, insert_all, read
 from policy_studio.store.records import RunEntry

@@ -11,7 +11,7 @@ from policy_generator.base.errors import InputError
 from policy_generator.base.frozen import digest
 from policy_generator.llm.model import Usage
 from policy_generator.scenario import Remark, Rule, Scenario
-from policy_studio.results import SimulationSet
+from policy_studio.results.sets import SimulationSet
 from policy_studio.store.columns import now
 from policy_studio.store.database import put
 from policy_studio.store.records import Flag, Progress, SetEntry

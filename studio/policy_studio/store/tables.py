@@ -9,7 +9,8 @@ from sqlmodel import Field, SQLModel
 
 from policy_generator.llm.model import Completion, Message, Tool, Usage
 from policy_generator.scenario import Remark, Rule, Scenario
-from policy_studio.results import Conversation, Stamp
+from policy_studio.results.conversation import Conversation
+from policy_studio.results.runs import Stamp
 from policy_studio.store.columns import Json, Moment, Words, now
 from policy_studio.store.records import Drawn, Progress
 

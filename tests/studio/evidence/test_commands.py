@@ -2,7 +2,7 @@
 
 import pytest
 
-from policy_studio.results import Stamp
+from policy_studio.results.runs import Stamp
 from support.cli import cli, cli_json
 from support.evidence import filled, rows_of, stored_run, stored_set
 from support.project import ModelServer, import_scenarios, write_project

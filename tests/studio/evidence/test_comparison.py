@@ -2,7 +2,7 @@ import pytest
 
 from policy_generator.scenario import Rule
 from policy_studio.evidence.comparison import compare
-from policy_studio.results import Stamp
+from policy_studio.results.runs import Stamp
 from policy_studio.workflows.release import compare as workflow
 from support.evidence import RULES, a_run, a_set, played, stored_run, stored_set, verdict
 

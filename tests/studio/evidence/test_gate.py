@@ -6,7 +6,7 @@ from policy_generator.base.errors import InputError
 from policy_studio.evidence.gate import decide
 from policy_studio.evidence.realism import Answers, validate
 from policy_studio.evidence.release import parse_release
-from policy_studio.results import Stamp
+from policy_studio.results.runs import Stamp
 from support.evidence import a_run, a_set, ids
 
 RELEASE = """

@@ -6,7 +6,7 @@ import pytest
 
 from policy_generator.base.errors import InputError
 from policy_studio.evidence.realism import extend_draw
-from policy_studio.results import Stamp
+from policy_studio.results.runs import Stamp
 from policy_studio.workflows.labels import draws as labels
 from policy_studio.workflows.labels.sheet import write_sheet
 from policy_studio.workflows.labels.simulated_users import review

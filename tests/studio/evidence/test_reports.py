@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 from playwright.sync_api import expect, sync_playwright
 
 from policy_generator.scenario import Rule
-from policy_studio.results import Stamp
+from policy_studio.results.runs import Stamp
 from policy_studio.workflows.reports import pages as report_pages
 from policy_studio.workflows.reports.contents import gather
 from policy_studio.workflows.reports.formats import FORMATS

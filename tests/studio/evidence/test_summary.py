@@ -2,7 +2,8 @@ import pytest
 
 from policy_generator.llm.model import Usage
 from policy_studio.evidence.summary import summarise
-from policy_studio.results import Overrule, Stamp
+from policy_studio.results.conversation import Overrule
+from policy_studio.results.runs import Stamp
 from support.evidence import a_run, a_set, played, verdict
 
 

@@ -18,7 +18,7 @@ from langsmith.utils import tracing_is_enabled
 from policy_generator.llm.model import ModelError
 from policy_generator.scenario import Scenario
 from policy_studio import current_case
-from policy_studio.results import events
+from policy_studio.results.transcript import events
 from support.scripted import ScriptedModel
 from support.servers import LINES, answering, played, said, user_model, version_of
 from support.talk import scenario

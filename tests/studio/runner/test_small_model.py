@@ -1,3 +1,5 @@
+from policy_generator.llm.model import usual_capability
+
 """The slips that vetting catches in a small model's drafts."""
 
 import pytest
@@ -11,7 +13,7 @@ OPENING = "Please move my delivery to the morning."
 
 def talked(*drafts, answer="One moment.", identity="local/small", **persona):
     model = user_model(*drafts)
-    model.identity = identity
+    model.identity, model.capability = identity, usual_capability(identity)
     case = scenario(persona={"goal": GOAL, "facts": {"email": "jo@example.com"}, "max_turns": 2} | persona)
     return played(answering(answer), model, case), model
 

@@ -6,7 +6,7 @@ import pytest
 from policy_generator.base.errors import InputError, validated
 from policy_generator.llm.model import Completion, Function, FunctionCall, ModelError, Tool, Usage
 from policy_generator.scenario import Scenario
-from policy_studio.results import ToolCall, events
+from policy_studio.results.transcript import ToolCall, events
 from policy_studio.runner.agents.targets import load_target
 from policy_studio.runner.settings import VersionSettings
 from support.scripted import ScriptedModel

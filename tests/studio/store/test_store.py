@@ -7,7 +7,9 @@ import pytest
 
 from policy_generator.base.errors import InputError
 from policy_generator.llm.model import Message, Request, Usage
-from policy_studio.results import Conversation, Run, SimulationSet, Stamp, Verdict
+from policy_studio.results.conversation import Conversation, Verdict
+from policy_studio.results.runs import Run, Stamp
+from policy_studio.results.sets import SimulationSet
 from policy_studio.store.columns import now
 from policy_studio.store.ownership import OwnedError
 from policy_studio.store.records import Drawn, Flag, Label

@@ -6,7 +6,9 @@ import streamlit as st
 
 from policy_studio.app import session, widgets
 from policy_studio.app.views import show, url
-from policy_studio.results import Conversation, Said, SimulationSet, events
+from policy_studio.results.conversation import Conversation
+from policy_studio.results.sets import SimulationSet
+from policy_studio.results.transcript import Said, events
 from policy_studio.store.records import RunEntry
 from policy_studio.workflows.jobs.launch import launch_run
 from policy_studio.workflows.project.studio import Studio

@@ -8,7 +8,8 @@ from policy_studio.app import session, uploads, widgets
 from policy_studio.app.views import show, url
 from policy_studio.evidence.outcomes import rules_kept
 from policy_studio.evidence.summary import summarise
-from policy_studio.results import Run, SimulationSet
+from policy_studio.results.runs import Run
+from policy_studio.results.sets import SimulationSet
 from policy_studio.store.records import RunEntry
 from policy_studio.workflows.jobs.launch import relaunch_run
 from policy_studio.workflows.project import overview

@@ -6,7 +6,7 @@ from policy_generator.inputs.scenario_file import dump_scenarios
 from policy_studio.app import session, widgets
 from policy_studio.app.views import show, url
 from policy_studio.evidence.wording import counted
-from policy_studio.results import SimulationSet
+from policy_studio.results.sets import SimulationSet
 from policy_studio.store.records import Flag
 from policy_studio.workflows.jobs.launch import relaunch_set
 from policy_studio.workflows.project.studio import Studio

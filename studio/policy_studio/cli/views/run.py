@@ -13,7 +13,8 @@ from policy_studio.cli.views.simulation_set import spending
 from policy_studio.cli.views.transcript import Transcripts
 from policy_studio.evidence.intervals import CONFIDENCE, Estimate
 from policy_studio.evidence.summary import Summary, summarise
-from policy_studio.results import Conversation, Run, Verdict
+from policy_studio.results.conversation import Conversation, Verdict
+from policy_studio.results.runs import Run
 from policy_studio.workflows.release.requirements import read_release
 from policy_studio.workflows.runs.plan import unattended
 

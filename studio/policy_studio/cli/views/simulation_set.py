@@ -12,7 +12,7 @@ from policy_generator.scenario import AnyItem, Behavior, Disclosure, Scenario
 from policy_studio.cli.command import Exit, Result
 from policy_studio.cli.inspect import span
 from policy_studio.cli.output import styled, table
-from policy_studio.results import SimulationSet
+from policy_studio.results.sets import SimulationSet
 from policy_studio.workflows.project.studio import Studio
 
 ROWS_SHOWN = 200

@@ -8,7 +8,10 @@ from rich.console import RenderableType
 from policy_studio.cli.inspect import span
 from policy_studio.cli.output import styled
 from policy_studio.cli.views.simulation_set import describe
-from policy_studio.results import Conversation, Run, Said, SimulationSet, ToolCall, Verdict, events
+from policy_studio.results.conversation import Conversation, Verdict
+from policy_studio.results.runs import Run
+from policy_studio.results.sets import SimulationSet
+from policy_studio.results.transcript import Said, ToolCall, events
 from policy_studio.store.store import Store
 
 _COLOURS = {"passed": "green", "failed": "red", "error": "yellow"}

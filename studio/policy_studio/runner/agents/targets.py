@@ -18,7 +18,7 @@ from policy_generator.base.errors import InputError
 from policy_generator.base.frozen import digest
 from policy_generator.llm.model import Model
 from policy_generator.scenario import Scenario
-from policy_studio.results import Stamp
+from policy_studio.results.runs import Stamp
 from policy_studio.runner.agents.kinds import Agent, CallableAgent, PromptAgent, RespondAgent
 from policy_studio.runner.agents.threads import AgentThreads
 from policy_studio.runner.handle import Case, context_of

@@ -6,7 +6,8 @@ from policy_generator.base.frozen import digest
 from policy_generator.llm.asking import UnusableAnswerError
 from policy_generator.llm.model import Message, Metered, Model, Usage
 from policy_generator.scenario import Scenario
-from policy_studio.results import Ending, Stamp
+from policy_studio.results.conversation import Ending
+from policy_studio.results.runs import Stamp
 from policy_studio.runner.settings import UserSettings
 from policy_studio.runner.user import vetting
 from policy_studio.runner.user.steps import PROMPTS, Moves

@@ -5,9 +5,8 @@ from functools import cache
 from pathlib import Path
 
 from policy_generator.llm.asking import ask_yes_no
-from policy_generator.llm.model import Completion, Message, Model, Request
+from policy_generator.llm.model import Capability, Completion, Message, Model, Request
 from policy_generator.llm.prompts import Prompts, quoted
-from policy_studio.results import is_small
 from policy_studio.runner.settings import UserSettings
 from policy_studio.runner.user import phrases as reading
 from policy_studio.runner.user import vetting
@@ -55,7 +54,7 @@ class Moves:
     def vet(self, raw: str) -> Draft:
         if not self.settings.vetting:
             return vetting.unvetted(raw)
-        examples = PROMPTS.text("draft", instructions="") if is_small(self.model.identity) else None
+        examples = PROMPTS.text("draft", instructions="") if self.model.capability == "weak" else None
         return vetting.vet(raw, self.turn, self.settings.instructions, examples)
 
 
@@ -69,6 +68,10 @@ class _Sceptic:
     @property
     def identity(self) -> str:
         return self.model.identity
+
+    @property
+    def capability(self) -> Capability:
+        return self.model.capability
 
     async def complete(self, request: Request) -> Completion:
         completion = await self.model.complete(replace(request, weigh=True))

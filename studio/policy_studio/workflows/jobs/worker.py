@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NoReturn
 
 from policy_generator.base.errors import InputError
-from policy_studio.results import Stamp
+from policy_studio.results.runs import Stamp
 from policy_studio.runner.agents.targets import load_target
 from policy_studio.store.conversations import UNFINISHED
 from policy_studio.store.database import StoreError

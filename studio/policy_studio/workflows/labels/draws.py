@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from policy_generator.base.errors import InputError
 from policy_studio.evidence.realism import Answers, Validation, extend_draw, fingerprint, spoken, validate
 from policy_studio.evidence.release import Release
-from policy_studio.results import Conversation, Run, Stamp
+from policy_studio.results.conversation import Conversation
+from policy_studio.results.runs import Run, Stamp
 from policy_studio.store.records import Draw, Drawn, Label
 from policy_studio.workflows.labels.sheet import Card, Row, read_sheet
 from policy_studio.workflows.project.studio import Studio

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from policy_generator.base.documents import MB
 from policy_generator.base.errors import InputError
 from policy_generator.scenario import Persona
-from policy_studio.results import Ending, Said
+from policy_studio.results.conversation import Ending
+from policy_studio.results.transcript import Said
 from policy_studio.workflows.reports.spreadsheet import write_csv
 
 MAX_SHEET_MB = 20

@@ -10,7 +10,7 @@ from policy_generator.llm.asking import UnusableAnswerError
 from policy_generator.llm.model import Message, Model
 from policy_generator.scenario import Scenario
 from policy_studio.judge.scoring import Judge
-from policy_studio.results import Conversation
+from policy_studio.results.conversation import Conversation
 from policy_studio.runner.user.simulated_user import SimulatedUser
 
 _POLICY = """# Bicycle hire

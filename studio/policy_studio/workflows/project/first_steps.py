@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from policy_generator.base.errors import InputError
 from policy_generator.llm.model import Tool
 from policy_studio.evidence.release import RELEASE_FILE
-from policy_studio.results import SimulationSet
+from policy_studio.results.sets import SimulationSet
 from policy_studio.workflows.project.config import DEFAULT, FILE_NAME, load_config
 from policy_studio.workflows.project.examples import DEFAULT_EXAMPLE, copy_example, example_folder
 from policy_studio.workflows.project.studio import Studio

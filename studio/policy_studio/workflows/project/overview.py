@@ -6,7 +6,8 @@ from typing import Literal
 
 from policy_studio.evidence.intervals import clopper_pearson, needed
 from policy_studio.evidence.realism import Validation
-from policy_studio.results import Conversation, Run
+from policy_studio.results.conversation import Conversation
+from policy_studio.results.runs import Run
 from policy_studio.store.records import RunEntry, SetEntry
 from policy_studio.workflows.labels.draws import Queue, validation_of
 from policy_studio.workflows.labels.sheet import Card

@@ -3,7 +3,8 @@
 from policy_generator.base.documents import read_text
 from policy_generator.base.errors import InputError
 from policy_studio.evidence.release import MAX_RELEASE_MB, RELEASE_FILE, Release, parse_release
-from policy_studio.results import Run, SimulationSet
+from policy_studio.results.runs import Run
+from policy_studio.results.sets import SimulationSet
 from policy_studio.workflows.project.studio import Studio
 
 

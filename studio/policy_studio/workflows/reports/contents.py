@@ -7,7 +7,8 @@ from policy_studio.evidence.comparison import Comparison, compare
 from policy_studio.evidence.gate import Gate, decide
 from policy_studio.evidence.realism import Validation
 from policy_studio.evidence.summary import Summary, summarise
-from policy_studio.results import Run, SimulationSet
+from policy_studio.results.runs import Run
+from policy_studio.results.sets import SimulationSet
 from policy_studio.workflows.labels.draws import validation_of
 from policy_studio.workflows.project.studio import Studio
 from policy_studio.workflows.release.requirements import load_run, read_release

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from policy_generator.base.errors import InputError
-from policy_studio.results import Conversation, Verdict
+from policy_studio.results.conversation import Conversation, Verdict
 from policy_studio.workflows.reports.contents import Report
 from policy_studio.workflows.reports.pages import html, markdown
 from policy_studio.workflows.reports.spreadsheet import write_csv

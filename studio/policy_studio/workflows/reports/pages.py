@@ -8,7 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from policy_generator.base.frozen import digest
 from policy_studio.evidence import wording
-from policy_studio.results import Said, ToolCall, Verdict, events
+from policy_studio.results.conversation import Verdict
+from policy_studio.results.transcript import Said, ToolCall, events
 from policy_studio.workflows.reports.contents import Report
 
 MAX_TRANSCRIPTS = 500

@@ -12,7 +12,7 @@ from policy_generator.llm.model import FunctionCall, Message
 from policy_generator.scenario import Scenario, Text
 from policy_studio.logs.chat import MAX_MESSAGES, as_text, read_function
 from policy_studio.logs.files import Log
-from policy_studio.results import Conversation
+from policy_studio.results.conversation import Conversation
 from policy_studio.workflows.project.studio import Studio
 from policy_studio.workflows.runs.plan import stored_request
 from policy_studio.workflows.runs.rejudge import finished_run, judge_stamp, unjudged

@@ -11,7 +11,8 @@ from policy_generator.base.frozen import digest
 from policy_generator.scenario import Scenario
 from policy_studio.judge.scoring import score_by_code
 from policy_studio.logs.files import Log, read_conversations
-from policy_studio.results import Conversation, Run, Stamp
+from policy_studio.results.conversation import Conversation
+from policy_studio.results.runs import Run, Stamp
 from policy_studio.store.columns import now
 from policy_studio.workflows.project.studio import OnProgress, Studio, quietly
 from policy_studio.workflows.runs.plan import RunRequest

@@ -2,7 +2,7 @@
 
 from policy_generator.base.errors import InputError
 from policy_studio.logs.chat import as_text
-from policy_studio.results import Conversation, Overrule
+from policy_studio.results.conversation import Conversation, Overrule
 from policy_studio.workflows.project.studio import Studio
 
 MAX_CHARACTERS = 2000

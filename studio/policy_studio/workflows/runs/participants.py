@@ -10,7 +10,8 @@ from policy_generator.scenario import Scenario
 from policy_studio.judge.scoring import Judge
 from policy_studio.providers.connect import Connection, connect
 from policy_studio.providers.settings import ModelSettings
-from policy_studio.results import Conversation, Stamp
+from policy_studio.results.conversation import Conversation
+from policy_studio.results.runs import Stamp
 from policy_studio.runner.agents.targets import Target, load_target
 from policy_studio.runner.play import play
 from policy_studio.runner.user.simulated_user import SimulatedUser

@@ -7,7 +7,9 @@ from pydantic import Field
 from policy_generator.base.errors import InputError
 from policy_generator.base.frozen import Frozen
 from policy_generator.scenario import Scenario
-from policy_studio.results import Conversation, Run, SimulationSet, Stamp
+from policy_studio.results.conversation import Conversation
+from policy_studio.results.runs import Run, Stamp
+from policy_studio.results.sets import SimulationSet
 from policy_studio.store.columns import now
 from policy_studio.workflows.project.config import MAX_REPLICATES
 from policy_studio.workflows.project.studio import Studio

@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from typing import NoReturn
 
-from policy_studio.results import Conversation
+from policy_studio.results.conversation import Conversation
 from policy_studio.store.store import Store
 from policy_studio.workflows.jobs.supervision import POLL_SECONDS
 

@@ -6,7 +6,8 @@ from functools import partial
 
 from policy_generator.base.errors import InputError
 from policy_generator.scenario import Scenario
-from policy_studio.results import Conversation, Stamp
+from policy_studio.results.conversation import Conversation
+from policy_studio.results.runs import Stamp
 from policy_studio.runner.schedule import schedule
 from policy_studio.store.columns import now
 from policy_studio.store.records import RunEntry

@@ -7,7 +7,7 @@ from functools import partial
 
 from policy_generator.base.errors import InputError
 from policy_generator.scenario import Scenario
-from policy_studio.results import Conversation
+from policy_studio.results.conversation import Conversation
 from policy_studio.runner.schedule import schedule
 from policy_studio.store.conversations import UNFINISHED
 from policy_studio.store.ownership import OwnedError

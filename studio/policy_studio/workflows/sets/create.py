@@ -18,7 +18,7 @@ from policy_generator.llm.asking import UnusableAnswerError
 from policy_generator.llm.model import Model, ModelError, Usage
 from policy_generator.scenario import Rule
 from policy_studio.providers.connect import connect
-from policy_studio.results import SimulationSet, is_small
+from policy_studio.results.sets import SimulationSet
 from policy_studio.store.columns import now
 from policy_studio.store.records import Progress
 from policy_studio.workflows.jobs.supervision import POLL_SECONDS, StoppedError, supervised, watch
@@ -75,7 +75,7 @@ def plan_set(
         tools=read.tools,
         revises=revises,
     )
-    expected = estimate(policy.text, read.tools, count, weak=is_small(settings.identity))
+    expected = estimate(policy.text, read.tools, count, weak=settings.capable_of == "weak")
     if prices := settings.prices:
         cost = (expected.input_tokens * prices.input + expected.output_tokens * prices.output) / 1e6
         expected = expected.model_copy(update={"cost": cost})

@@ -7,7 +7,7 @@ from unicodedata import combining, normalize
 from policy_generator.coverage import coverage
 from policy_generator.inputs.policy import Passage, parse_policy
 from policy_generator.scenario import Remark, Rule, Scenario
-from policy_studio.results import SimulationSet
+from policy_studio.results.sets import SimulationSet
 
 FLAGGED = "flagged"
 

@@ -1,16 +1,13 @@
-"""The frozen values that the runner, the judge, the store and the evidence share."""
+"""A conversation and its verdicts."""
 
-import json
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime
 from typing import Any, Literal, Self
 
-from pydantic import Field, JsonValue, model_validator
+from pydantic import Field, model_validator
 
 from policy_generator.base.frozen import Frozen
-from policy_generator.llm.model import Message, Tool, Usage
-from policy_generator.scenario import ItemKind, Remark, Rule, Scenario
+from policy_generator.llm.model import Message, Usage
+from policy_generator.scenario import ItemKind
 
 Status = Literal["waiting", "running", "judging", "awaiting_details", "passed", "failed", "error"]
 Ending = Literal["goal_reached", "user_left", "turn_limit", "system_ended", "unanswered"]
@@ -104,105 +101,3 @@ class Conversation(Frozen):
             cause = next((f"{v.item}: {v.reason}" for v in unanswered), "nothing was checked")
             return self.with_(verdicts=verdicts, status="error", error=Fault(source="judge", message=cause))
         return self.with_(verdicts=verdicts, status=status, error=None)
-
-
-@dataclass(frozen=True)
-class Said:
-    """Words from the user or the agent, at `position` among a transcript's events."""
-
-    position: int
-    turn: int
-    speaker: Literal["user", "agent"]
-    text: str
-
-
-@dataclass(frozen=True)
-class ToolCall:
-    position: int
-    turn: int
-    name: str
-    arguments: dict[str, JsonValue] | None
-    """None when `raw_arguments` is not a JSON object."""
-    raw_arguments: str
-    result: str | None
-
-
-def events(messages: Sequence[Message]) -> list[Said | ToolCall]:
-    """The transcript in order, each call joined to its result. A message's words precede its calls."""
-    found: list[Said | ToolCall] = []
-    turn = 0
-    for index, message in enumerate(messages):
-        turn += message.role == "user"
-        if message.content and message.role in ("user", "assistant"):
-            found.append(
-                Said(len(found), turn, "user" if message.role == "user" else "agent", message.content)
-            )
-        for call in message.tool_calls:
-            later = (messages[i] for i in range(index + 1, len(messages)))
-            result = next((m.content for m in later if m.tool_call_id == call.id), None)
-            raw = call.function.arguments
-            found.append(ToolCall(len(found), turn, call.function.name, parse_arguments(raw), raw, result))
-    return found
-
-
-def parse_arguments(raw: str) -> dict[str, JsonValue] | None:
-    try:
-        value = json.loads(raw or "{}")
-    except (ValueError, RecursionError):
-        return None
-    return value if isinstance(value, dict) else None
-
-
-class SimulationSet(Frozen):
-    id: str
-    application: str
-    name: str
-    status: Literal["generating", "ready", "error"]
-    created_at: datetime
-    error: str | None = None
-    policy: str = ""
-    """The policy's text. Empty for imported scenarios."""
-    tools: tuple[Tool, ...] = ()
-    rules: tuple[Rule, ...] = ()
-    scenarios: tuple[Scenario, ...] = ()
-    remarks: tuple[Remark, ...] = ()
-    digest: str = ""
-    """Of the scenarios, once ready."""
-    generator: str | None = None
-    revises: str | None = None
-    usage: Usage = Usage()
-
-
-class Stamp(Frozen):
-    """The version of an agent, a simulated user or a judge: a name to show, and all that affects its work."""
-
-    name: str
-    settings: dict[str, JsonValue] = Field(default_factory=dict)
-
-
-class Run(Frozen):
-    """A set played against one version, or logged conversations scored against it."""
-
-    id: str
-    application: str
-    set_id: str | None
-    """None for logged chats that have no scenario."""
-    set_digest: str = ""
-    created_at: datetime
-    status: Literal["running", "finished", "stopped"] = "finished"
-    stopped_because: str | None = None
-    agent: Stamp
-    simulated_user: Stamp | None = None
-    """None for imported conversations."""
-    judge: Stamp | None = None
-    replicates: int = 1
-    conversations: tuple[Conversation, ...] = ()
-    agent_errors: int = 0
-    """Attempts that ended in an agent error, those since rerun included."""
-    replays: str | None = None
-    """The run whose first turns this one copied. A replay is for debugging, and is evidence of nothing."""
-
-
-def is_small(identity: str) -> bool:
-    """The embedded engine's models get simpler questions and stricter checks."""
-    return identity.startswith("local/")

@@ -1,0 +1,28 @@
+"""A simulation set."""
+
+from datetime import datetime
+from typing import Literal
+
+from policy_generator.base.frozen import Frozen
+from policy_generator.llm.model import Tool, Usage
+from policy_generator.scenario import Remark, Rule, Scenario
+
+
+class SimulationSet(Frozen):
+    id: str
+    application: str
+    name: str
+    status: Literal["generating", "ready", "error"]
+    created_at: datetime
+    error: str | None = None
+    policy: str = ""
+    """The policy's text. Empty for imported scenarios."""
+    tools: tuple[Tool, ...] = ()
+    rules: tuple[Rule, ...] = ()
+    scenarios: tuple[Scenario, ...] = ()
+    remarks: tuple[Remark, ...] = ()
+    digest: str = ""
+    """Of the scenarios, once ready."""
+    generator: str | None = None
+    revises: str | None = None
+    usage: Usage = Usage()
