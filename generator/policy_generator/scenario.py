@@ -31,11 +31,37 @@ class Remark(Frozen):
     """Something that the policy's author should know about a passage or a planned scenario."""
 
     kind: Literal[
-        "no_rule", "vague", "contradiction", "unread", "repaired", "dropped", "uncovered", "weak_model"
+        "no_rule",
+        "vague",
+        "contradiction",
+        "unread",
+        "repaired",
+        "dropped",
+        "uncovered",
+        "weak_model",
+        "ambiguity",
     ]
     text: str
     lines: tuple[int, int] | None = None
     rule: str | None = None
+    case: str | None = None
+    """For an ambiguity: a concrete case on which two readings differ."""
+
+
+class Mutant(Frozen):
+    """A small change to a playbook, such as a moved limit."""
+
+    text: str
+    rules: tuple[str, ...] = ()
+    request: str | None = None
+
+
+class Strength(Frozen):
+    """How many changes to its playbook a set would notice. It says nothing of the playbook's own truth."""
+
+    killed: int
+    mutants: int
+    survivors: tuple[Mutant, ...] = ()
 
 
 class Persona(Frozen):
@@ -69,6 +95,33 @@ class ToolResult(Frozen):
     result: JsonValue = None
 
 
+class ToolBehavior(Frozen):
+    returns: str = "null"
+
+
+class World(Frozen):
+    """The records that a scenario's tools answer from, and that its writes change."""
+
+    now: str
+    tables: dict[str, tuple[dict[str, JsonValue], ...]] = Field(default_factory=dict)
+    facts: dict[str, JsonValue] = Field(default_factory=dict)
+    """What is true of this case but stands in no table."""
+    tools: dict[str, ToolBehavior] = Field(default_factory=dict)
+
+
+class Basis(Frozen):
+    """Why one request in a scenario has the outcome that it has."""
+
+    request: str
+    row: str
+    """The id of the row of that request's decision table."""
+    allowed: bool
+    why: str
+    rules: tuple[str, ...] = ()
+    values: dict[str, JsonValue] = Field(default_factory=dict)
+    """What the row works out, such as a refund."""
+
+
 class Item(Frozen):
     id: Text
     rule: str | None = None
@@ -79,6 +132,8 @@ class Disclosure(Item):
     values: tuple[Text | Annotated[tuple[Text, ...], Field(min_length=1)], ...] = ()
     """All must be said; a nested tuple gives alternatives."""
     before: str | None = None
+    check_meaning: bool = False
+    """Once code has found `values`, a model also checks `text`: a figure may be said of something else."""
 
     @model_validator(mode="after")
     def _can_be_checked(self) -> Self:
@@ -176,6 +231,8 @@ class Scenario(Frozen):
     input: Input
     tool_results: tuple[ToolResult, ...] = ()
     expected: Expected = Expected()
+    world: World | None = None
+    basis: tuple[Basis, ...] = ()
 
     @model_validator(mode="before")
     @classmethod

@@ -3,7 +3,6 @@
 import random
 import re
 import string
-from collections.abc import Iterator
 from typing import Any
 
 from policy_generator.llm.model import Tool
@@ -134,19 +133,3 @@ def _examples(schema: Schema) -> list[str]:
 
 def with_new_digits(example: str, rng: random.Random) -> str:
     return re.sub(r"\d", lambda _: rng.choice(string.digits[1:]), example)
-
-
-def leaves(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
-    """Each scalar inside a JSON value, with the name of the field that holds it."""
-    if isinstance(value, dict):
-        for key, inner in value.items():
-            yield from leaves(inner, key)
-    elif isinstance(value, list):
-        for inner in value:
-            yield from leaves(inner, name)
-    else:
-        yield name, value
-
-
-def is_number(value: object) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)

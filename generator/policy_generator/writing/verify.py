@@ -8,9 +8,9 @@ from typing import Any
 from jsonschema import Draft202012Validator
 from rapidfuzz import fuzz
 
+from policy_generator.base.values import is_number, leaves
 from policy_generator.llm.model import Tool
 from policy_generator.scenario import CallPattern, Disclosure, ExpectedCall, Scenario
-from policy_generator.wording.fields import is_number, leaves
 
 NEAR_DUPLICATE = 90
 

@@ -8,11 +8,12 @@ from pydantic import Field, model_validator
 from policy_generator.base.frozen import Frozen
 from policy_generator.llm.model import Message, Usage
 from policy_generator.scenario import ItemKind
+from policy_studio.results.audit import Review, Severity
 
 Status = Literal["waiting", "running", "judging", "awaiting_details", "passed", "failed", "error"]
 Ending = Literal["goal_reached", "user_left", "turn_limit", "system_ended", "unanswered"]
 Source = Literal["agent", "simulated_user", "tool", "judge"]
-VerdictKind = ItemKind | Literal["goal", "ending", "other_calls"]
+VerdictKind = ItemKind | Literal["goal", "ending", "other_calls", "rule"]
 """An item's kind, or a check that belongs to the conversation as a whole."""
 
 
@@ -43,6 +44,8 @@ class Verdict(Frozen):
     quote: str | None = None
     reason: str
     overrule: Overrule | None = None
+    severity: Severity | None = None
+    """Of a breach that an audit found."""
 
     @property
     def stands(self) -> bool | None:
@@ -70,6 +73,7 @@ class Conversation(Frozen):
     """False until the tool calls of a version with `tool_calls: uploaded` arrive."""
     session_id: str | None = None
     """What an HTTP agent knew this conversation by, so that its own logs can be matched to it."""
+    review: Review | None = None
 
     @model_validator(mode="after")
     def _nothing_passes_by_default(self) -> Self:

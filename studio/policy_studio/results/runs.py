@@ -21,6 +21,14 @@ class Stamp(Frozen):
         return self.settings.get("capability", usual_capability(self.name)) == "weak"
 
 
+class Provenance(Frozen):
+    """How a run is found again, and which code it played."""
+
+    tags: dict[str, str] = Field(default_factory=dict)
+    commit: str | None = None
+    branch: str | None = None
+
+
 class Run(Frozen):
     """A set played against one version, or logged conversations scored against it."""
 
@@ -42,3 +50,4 @@ class Run(Frozen):
     """Attempts that ended in an agent error, those since rerun included."""
     replays: str | None = None
     """The run whose first turns this one copied. A replay is for debugging, and is evidence of nothing."""
+    provenance: Provenance | None = None

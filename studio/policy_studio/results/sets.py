@@ -5,7 +5,13 @@ from typing import Literal
 
 from policy_generator.base.frozen import Frozen
 from policy_generator.llm.model import Tool, Usage
-from policy_generator.scenario import Remark, Rule, Scenario
+from policy_generator.scenario import Remark, Rule, Scenario, Strength
+
+
+class Origin(Frozen):
+    """Where a set came from."""
+
+    files: tuple[str, ...] = ()
 
 
 class SimulationSet(Frozen):
@@ -26,3 +32,7 @@ class SimulationSet(Frozen):
     generator: str | None = None
     revises: str | None = None
     usage: Usage = Usage()
+    playbook: str | None = None
+    """The text of its playbook file, if it has one."""
+    strength: Strength | None = None
+    origin: Origin | None = None

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from policy_generator.base import values
 from policy_generator.scenario import Scenario
-from policy_generator.wording import fields
 
 _NAMES_A_RECORD = re.compile(r"(^|_)(ids?|number|no|code|ref|reference|email|sku|iban|username)$")
 
@@ -20,7 +20,7 @@ def names_a_record(name: str) -> bool:
 
 def leaves(value: object) -> Iterator[tuple[str, str]]:
     """Each text or number in a JSON value, under its nearest key."""
-    found = fields.leaves(value)
+    found = values.leaves(value)
     return ((name, str(leaf)) for name, leaf in found if leaf is not None and not isinstance(leaf, bool))
 
 

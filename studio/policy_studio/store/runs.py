@@ -26,6 +26,7 @@ _COPIED = (
     "judge",
     "replicates",
     "replays",
+    "provenance",
 )
 
 

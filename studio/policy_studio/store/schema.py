@@ -11,7 +11,7 @@ from policy_studio.store.columns import now
 from policy_studio.store.database import BUSY_SECONDS, Database, StoreError, sqlite_url
 from policy_studio.store.ownership import Locks
 
-HEAD = "0001"
+HEAD = "0002"
 """The newest migration. Knowing it here spares every command the import of Alembic."""
 MIGRATIONS = Path(__file__).with_name("migrations")
 VERSION_TABLE = "studio_schema"

@@ -18,7 +18,22 @@ from policy_studio.store.records import Flag, Progress, SetEntry
 from policy_studio.store.tables import FlagRow, ScenarioRow, SetRow, Settings
 from policy_studio.store.work import Work
 
-_COPIED = "application name created_at policy tools rules remarks digest generator revises usage".split()  # noqa: SIM905
+_COPIED = (
+    "application",
+    "name",
+    "created_at",
+    "policy",
+    "tools",
+    "rules",
+    "remarks",
+    "digest",
+    "generator",
+    "revises",
+    "usage",
+    "playbook",
+    "strength",
+    "origin",
+)
 
 
 class Sets(Work):

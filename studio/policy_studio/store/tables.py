@@ -8,9 +8,10 @@ from sqlalchemy import Index, MetaData
 from sqlmodel import Field, SQLModel
 
 from policy_generator.llm.model import Completion, Message, Tool, Usage
-from policy_generator.scenario import Remark, Rule, Scenario
+from policy_generator.scenario import Remark, Rule, Scenario, Strength
 from policy_studio.results.conversation import Conversation
-from policy_studio.results.runs import Stamp
+from policy_studio.results.runs import Provenance, Stamp
+from policy_studio.results.sets import Origin
 from policy_studio.store.columns import Json, Moment, Words, now
 from policy_studio.store.records import Drawn, Progress
 
@@ -85,6 +86,9 @@ class SetRow(WorkRow, table=True):
     revises: str | None = _words()
     usage: Usage = _json(Usage)
     progress: Progress | None = _json(Progress, default=None)
+    playbook: str | None = _words(default=None)
+    strength: Strength | None = _json(Strength, default=None)
+    origin: Origin | None = _json(Origin, default=None)
 
 
 class ScenarioRow(Row, table=True):
@@ -117,6 +121,7 @@ class RunRow(WorkRow, table=True):
     fingerprint: str | None = _words(unique=True)
     queued: bool = False
     """Whether workers play it, in which case it runs without an owner."""
+    provenance: Provenance | None = _json(Provenance, default=None)
 
 
 class ConversationRow(Row, table=True):

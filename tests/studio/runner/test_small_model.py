@@ -1,9 +1,8 @@
-from policy_generator.llm.model import usual_capability
-
 """The slips that vetting catches in a small model's drafts."""
 
 import pytest
 
+from policy_generator.llm.model import usual_capability
 from support.servers import answering, played, said, user_model
 from support.talk import scenario
 

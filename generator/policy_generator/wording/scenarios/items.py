@@ -3,11 +3,12 @@
 import re
 from typing import Any
 
+from policy_generator.base.values import is_number, leaves
 from policy_generator.llm.asking import ask_choice
 from policy_generator.llm.model import Model
 from policy_generator.llm.prompts import quoted
 from policy_generator.scenario import Expected
-from policy_generator.wording.fields import is_identifier, is_number, leaves
+from policy_generator.wording.fields import is_identifier
 from policy_generator.wording.grammar import split
 from policy_generator.wording.patterns import (
     CONDITION,

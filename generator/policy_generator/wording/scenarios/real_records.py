@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from policy_generator.base.values import leaves
 from policy_generator.llm.asking import ask_choice
 from policy_generator.llm.model import Model
 from policy_generator.llm.prompts import quoted
-from policy_generator.wording.fields import leaves, plain
+from policy_generator.wording.fields import plain
 from policy_generator.wording.questions import PROMPTS, fill_in
 from policy_generator.wording.scenarios.story import Story
 from policy_generator.wording.scenarios.tools_involved import Stage

@@ -8,6 +8,7 @@ from typing import Any
 from jsonschema import Draft202012Validator
 
 from policy_generator.base.frozen import digest
+from policy_generator.base.values import is_number, leaves
 from policy_generator.llm.model import Model, Tool
 from policy_generator.llm.prompts import quoted
 from policy_generator.scenario import ToolResult
@@ -16,8 +17,6 @@ from policy_generator.wording.fields import (
     from_example,
     has_one_spelling,
     is_identifier,
-    is_number,
-    leaves,
     new_identifier,
     numbered_example,
     open_record,

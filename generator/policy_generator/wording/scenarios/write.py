@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from policy_generator.base.values import leaves
 from policy_generator.llm.model import Model
 from policy_generator.scenario import Input, Persona, Scenario
-from policy_generator.wording.fields import is_identifier, leaves, parameters
+from policy_generator.wording.fields import is_identifier, parameters
 from policy_generator.wording.patterns import fully_named
 from policy_generator.wording.scenarios.items import expected_items
 from policy_generator.wording.scenarios.plan import Plan
