@@ -1,7 +1,7 @@
 import pytest
 
 from policy_generator.llm.model import Tool
-from policy_generator.writing.verify import UnfitError, near_duplicates, verify
+from policy_generator.wording.scenarios.verify import UnfitError, near_duplicates, verify
 from support.talk import scenario
 
 REFUND = Tool(

@@ -1,7 +1,6 @@
 """Step 1: turn each sentence that binds the agent into a rule."""
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -108,27 +107,3 @@ class Reader:
             with suppress(UnusableAnswerError):  # The rule is still tested, only not at its edge.
                 return replace(read, threshold=await threshold_for(model, rule.quote, shown, action, nearby))
         return replace(read, switch=switch_for(rule, nearby, self.policy))
-
-
-def numbered(
-    obligations: Sequence[Obligation], previous: Sequence[Rule], retired_ids: Sequence[str]
-) -> list[Obligation]:
-    """An unchanged rule keeps its id, even if it moved. A new rule gets an id that was never used."""
-    unclaimed: dict[str, list[Rule]] = {}
-    for rule in previous:
-        unclaimed.setdefault(" ".join(rule.quote.split()), []).append(rule)
-    ids: dict[int, str] = {}
-    for same_section_only in (True, False):
-        for index, obligation in enumerate(obligations):
-            twins = unclaimed.get(" ".join(obligation.rule.quote.split()), [])
-            fits = (t for t in twins if not same_section_only or t.headings == obligation.rule.headings)
-            if index not in ids and (twin := next(fits, None)):
-                twins.remove(twin)
-                ids[index] = twin.id
-    used = [*retired_ids, *(rule.id for rule in previous)]
-    last = max((int(number) for id_ in used if (number := id_.removeprefix("R-")).isdigit()), default=0)
-    fresh = (f"R-{number:02}" for number in range(last + 1, last + 1 + len(obligations)))
-    return [
-        replace(o, rule=o.rule.model_copy(update={"id": ids.get(index) or next(fresh)}))
-        for index, o in enumerate(obligations)
-    ]

@@ -11,8 +11,8 @@ from policy_generator.wording.fields import plain
 from policy_generator.wording.questions import PROMPTS, fill_in
 from policy_generator.wording.scenarios.story import Story
 from policy_generator.wording.scenarios.tools_involved import Stage
+from policy_generator.wording.scenarios.verify import UnfitError
 from policy_generator.wording.scenarios.world import World
-from policy_generator.writing.verify import UnfitError
 
 CANDIDATES = 6
 Record = Mapping[str, Any]
