@@ -1,13 +1,27 @@
 """Rules, scenarios and their items. These types are the scenario file's format."""
 
+import json
 from collections import Counter
 from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, JsonValue, StringConstraints, field_validator, model_validator
+from pydantic import BeforeValidator, Field, JsonValue, StringConstraints, model_validator
 
 from policy_generator.base.frozen import Frozen
 
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _spelt(value: object) -> object:
+    return json.dumps(value) if value is None or isinstance(value, bool) else value
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+"""A list, which may be written as its one name."""
+Expression = Annotated[str, BeforeValidator(_spelt)]
+"""CEL, as docs/playbooks.md describes it."""
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Arguments = dict[str, JsonValue]
 RuleKind = Literal["do", "tell", "never", "only_if"]
@@ -95,8 +109,33 @@ class ToolResult(Frozen):
     result: JsonValue = None
 
 
+class Table(Frozen):
+    key: Names = Field(min_length=1)
+    """The fields that together name one record."""
+    links: dict[str, str] = Field(default_factory=dict)
+    """A field that holds other records' keys, such as `items.product_id`, and their table."""
+
+
+class Rejection(Frozen):
+    when: Expression
+    error: Text
+
+
+class Change(Frozen):
+    table: Text
+    key: Annotated[tuple[Expression, ...], BeforeValidator(_listed)]
+    set: dict[str, Expression]
+    creates: bool = False
+
+
 class ToolBehavior(Frozen):
-    returns: str = "null"
+    """How a tool answers from the records, and how it changes them."""
+
+    kind: Literal["look_up", "change", "hand_over"] = "look_up"
+    let: dict[str, Expression] = Field(default_factory=dict)
+    rejects: tuple[Rejection, ...] = ()
+    changes: tuple[Change, ...] = ()
+    returns: Expression
 
 
 class World(Frozen):
@@ -104,6 +143,8 @@ class World(Frozen):
 
     now: str
     tables: dict[str, tuple[dict[str, JsonValue], ...]] = Field(default_factory=dict)
+    keys: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """For each table, the fields that name one record."""
     facts: dict[str, JsonValue] = Field(default_factory=dict)
     """What is true of this case but stands in no table."""
     tools: dict[str, ToolBehavior] = Field(default_factory=dict)
@@ -120,6 +161,13 @@ class Basis(Frozen):
     rules: tuple[str, ...] = ()
     values: dict[str, JsonValue] = Field(default_factory=dict)
     """What the row works out, such as a refund."""
+    about: dict[str, tuple[JsonValue, ...]] = Field(default_factory=dict)
+    """The keys of the records that the request is about."""
+    case: dict[str, JsonValue] = Field(default_factory=dict)
+    claim: str | None = None
+    """What the customer says, wrongly, about the records."""
+    brief: str = ""
+    """A digest of what the customer was written from. A revision keeps the customer while it holds."""
 
 
 class Item(Frozen):
@@ -175,14 +223,13 @@ class CallItem(Item):
 
 
 class ExpectedCall(CallItem):
-    after: tuple[str, ...] = ()
+    after: Names = ()
     confirmed: bool = False
     optional: bool = False
-
-    @field_validator("after", mode="before")
-    @classmethod
-    def _one_id_is_a_list(cls, value: object) -> object:
-        return [value] if isinstance(value, str) else value
+    consent_rule: str | None = None
+    """The rule that is broken if the call was not confirmed, where that is not `rule`."""
+    argument_rules: dict[str, str] = Field(default_factory=dict)
+    """The rule that is broken if that argument is wrong, where that is not `rule`."""
 
 
 AnyItem = Disclosure | Behavior | CallItem
@@ -246,5 +293,9 @@ class Scenario(Frozen):
 
     @property
     def cited_rules(self) -> set[str]:
-        """The rules that an item checks. Listing a rule in `rules` tests nothing."""
-        return {item.rule for _, item in self.expected.items if item.rule}
+        """The rules that an item checks, or that decide the outcome. Listing one in `rules` tests nothing."""
+        cited = {item.rule for _, item in self.expected.items}
+        cited.update(rule for basis in self.basis for rule in basis.rules)
+        for call in self.expected.tool_calls:
+            cited.update((call.consent_rule, *call.argument_rules.values()))
+        return {rule for rule in cited if rule}
