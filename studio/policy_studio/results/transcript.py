@@ -1,13 +1,16 @@
 """A conversation's messages as events in order: words, and calls with their results."""
 
 import json
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from pydantic import JsonValue
 
 from policy_generator.llm.model import Message
+from policy_studio.results.refusals import is_refusal
 
 
 @dataclass(frozen=True)
@@ -29,11 +32,19 @@ class ToolCall:
     """None when `raw_arguments` is not a JSON object."""
     raw_arguments: str
     result: str | None
+    message: int = 0
+    """The index of the message that made it. Calls that share one were sent together, none after another."""
+
+    @cached_property
+    def refused(self) -> bool:
+        """Whether it changed nothing: its arguments could not be read, or the tool answered with an error."""
+        return self.arguments is None or is_refusal(self.result)
 
 
 def events(messages: Sequence[Message]) -> list[Said | ToolCall]:
     """The transcript in order, each call joined to its result. A message's words precede its calls."""
     found: list[Said | ToolCall] = []
+    results = _results(messages)
     turn = 0
     for index, message in enumerate(messages):
         turn += message.role == "user"
@@ -41,12 +52,28 @@ def events(messages: Sequence[Message]) -> list[Said | ToolCall]:
             found.append(
                 Said(len(found), turn, "user" if message.role == "user" else "agent", message.content)
             )
-        for call in message.tool_calls:
-            later = (messages[i] for i in range(index + 1, len(messages)))
-            result = next((m.content for m in later if m.tool_call_id == call.id), None)
-            raw = call.function.arguments
-            found.append(ToolCall(len(found), turn, call.function.name, parse_arguments(raw), raw, result))
+        for number, call in enumerate(message.tool_calls):
+            name, raw = call.function.name, call.function.arguments
+            result = results.get((index, number))
+            found.append(ToolCall(len(found), turn, name, parse_arguments(raw), raw, result, index))
     return found
+
+
+def _results(messages: Sequence[Message]) -> dict[tuple[int, int], str | None]:
+    """By message and place in it. Calls that share an id and wait together are answered in order."""
+    results: dict[tuple[int, int], str | None] = {}
+    waiting: defaultdict[str | None, deque[tuple[int, int]]] = defaultdict(deque)
+    turn_start = 0
+    for index, message in enumerate(messages):
+        if message.role == "user":
+            turn_start = index
+        for number, call in enumerate(message.tool_calls):
+            if waiting[call.id] and waiting[call.id][0][0] < turn_start:
+                waiting[call.id].clear()  # One left unanswered in an earlier turn must not take this result.
+            waiting[call.id].append((index, number))
+        if message.role == "tool" and waiting[message.tool_call_id]:
+            results[waiting[message.tool_call_id].popleft()] = message.content
+    return results
 
 
 def parse_arguments(raw: str) -> dict[str, JsonValue] | None:
