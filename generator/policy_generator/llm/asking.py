@@ -52,7 +52,7 @@ async def ask(model: Model, request: Request, read: Callable[[str], T], *, whole
 
 
 async def ask_choice(model: Model, messages: tuple[Message, ...], choices: tuple[str, ...]) -> str:
-    """The choice that the answer starts with, whatever its case or decoration, unless it goes on to another."""
+    """The choice that the answer starts with, however decorated, unless it goes on to give another."""
 
     def read(text: str) -> str:
         for choice in sorted(choices, key=len, reverse=True):
@@ -95,7 +95,7 @@ async def ask_typed(
 
 
 async def ask_json(model: Model, request: Request, read: Callable[[Any], T]) -> T:
-    """Return `read(value)` for the answer's last JSON object, for a `request.schema` that no type describes."""
+    """Return `read(value)` for the answer's last JSON object, for a schema that no type describes."""
     from jsonschema import Draft202012Validator
 
     validator = Draft202012Validator(request.schema or {})
@@ -110,7 +110,7 @@ async def ask_json(model: Model, request: Request, read: Callable[[Any], T]) -> 
 
 
 def last_object(text: str) -> Any:
-    """A model that corrects itself means its last object. A correction in words is sent back, not guessed at."""
+    """A model that corrects itself means its last object. A correction in words is sent back."""
     start = end = 0
     while opening := _OBJECT_START.search(text, end):
         start, end = opening.start(), _object_end(text, opening.start())

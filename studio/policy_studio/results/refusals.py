@@ -2,19 +2,21 @@
 
 import json
 import re
+from contextlib import suppress
 
 from pydantic import JsonValue
 
 _ERROR_KEYS = frozenset({"error", "errors", "err", "iserror", "errormessage", "errorcode", "exception"})
 _SUCCESS_KEYS = frozenset({"ok", "success", "succeeded", "successful"})
 _STATUS_KEYS = frozenset({"status", "statuscode", "httpstatus", "code", "result", "outcome", "type"})
+_WRAPPERS = frozenset({"detail", "message", "result", "output", "response"})
 _NO_ERROR = frozenset({"", "0", "none", "null", "false", "no", "ok", "success", "no error"})
 _FAILED = re.compile(r"error|failed|failure|denied|rejected|refused|declined|not found|invalid|[45]\d\d")
 _OPENS_WITH_FAILURE = re.compile(
     r"\W{0,20}(?:tool[ _](?:use[ _]|call |execution )?|http |(?:input )?validation )?"
     r"(?:\w{0,40}(?:error|exception)(?![\w-])(?!\W{1,3}(?:none|null|false|0)\b)|traceback|an error occurred"
     r"|fail(?:ed|ure)|denied|rejected|refused|declined|invalid|unauthori[sz]ed|forbidden|unable to|could not"
-    r"|cannot|no such|(?:permission|access) denied|[45]\d\d:? (?:bad|not|unauth|forbid|conflict|unproc|intern)"
+    r"|cannot|no such|(?:permission|access) denied|[45]\d\d:? (?:bad|not|unauth|forbid|confl|unproc|intern)"
     r"|(?:[\w#'\"-]{1,40} ){0,3}not[ _]found)",
     re.IGNORECASE,
 )
@@ -24,10 +26,8 @@ _READ = 200
 def is_refusal(result: JsonValue) -> bool:
     """Only the top of a result counts: a record may well tell of an error that is not this call's."""
     if isinstance(result, str):
-        try:
+        with suppress(ValueError, RecursionError):
             result = json.loads(result)
-        except (ValueError, RecursionError):
-            pass
     if isinstance(result, str):
         return bool(_OPENS_WITH_FAILURE.match(result.lstrip()[:_READ]))
     if not isinstance(result, dict):
@@ -37,9 +37,8 @@ def is_refusal(result: JsonValue) -> bool:
         return not all(flags) or fields.get("iserror") is True
     if any(fields[key] and _plain(fields[key]) not in _NO_ERROR for key in _ERROR_KEYS & fields.keys()):
         return True
-    if len(fields) == 1 and isinstance(said := next(iter(fields.values())), str):
-        if fields.keys() <= {"detail", "message", "result", "output"}:
-            return bool(_OPENS_WITH_FAILURE.match(said[:_READ]))
+    if len(fields) == 1 and fields.keys() <= _WRAPPERS:
+        return is_refusal(*fields.values())
     return any(_FAILED.fullmatch(_plain(fields[key])) for key in _STATUS_KEYS & fields.keys())
 
 
@@ -47,7 +46,9 @@ def as_refusal(result: str | None) -> str:
     """How a result that was flagged as an error is stored: OpenAI's chat form has no place for the flag."""
     if result and is_refusal(result):
         return result
-    return json.dumps({"error": result if result and _plain(result) not in _NO_ERROR else True}, ensure_ascii=False)
+    return json.dumps(
+        {"error": result if result and _plain(result) not in _NO_ERROR else True}, ensure_ascii=False
+    )
 
 
 def _plain(value: JsonValue) -> str:
