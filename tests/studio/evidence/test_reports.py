@@ -95,3 +95,17 @@ def test_a_report_without_usable_release_rules_gives_results_and_no_decision(stu
     (studio.folder / "release.yaml").write_text('rules: [{id: a, metric: "rule:R-77", max_failures: 0}]')
     page = FORMATS[form].render(gather(studio, stored_run(studio, stored_set(studio, 2), "PF"))).decode()
     assert "names R-77" in page and "50%" in page
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_terminal_escapes_reach_no_report(studio, form):
+    text = "\x1b[31mred\x1b[0m \x1b]0;title\x07 \x9b2J\u202e over\rwritten"
+    talk = conversation(user(text), call("look_up", text), agent(text)).scored(
+        [verdict(False, reason=text, quote=text, turn=1)]
+    )
+    on = stored_set(studio, 2, rules=(Rule(id="R-01", quote=text, lines=(1, 1)),))
+    talks = [talk, played("S-02").broken("agent", text)]
+    run = stored_run(studio, on, "P", conversations=talks, agent=Stamp(name=text))
+    written = FORMATS[form].render(gather(studio, run)).decode().replace("\r\n", "\n")
+    assert "red " in written and "31mred " not in written
+    assert not set(written) & set("\x1b\x07\x9b\u202e\r")

@@ -8,10 +8,11 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from policy_generator.base.errors import InputError
 from policy_studio.results.conversation import Conversation, Verdict
 from policy_studio.workflows.reports.contents import Report
+from policy_studio.workflows.reports.escapes import without_escapes
 from policy_studio.workflows.reports.pages import html, markdown
 from policy_studio.workflows.reports.spreadsheet import write_csv
 
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 
 
 def junit(report: Report) -> bytes:
@@ -23,7 +24,7 @@ def junit(report: Report) -> bytes:
     def case(name: str, outcome: str | None, message: str, detail: str = "") -> None:
         test = SubElement(suite, "testcase", classname=run.application, name=name)
         if outcome:
-            SubElement(test, outcome, message=message).text = detail
+            SubElement(test, outcome, message=without_escapes(message)).text = without_escapes(detail)
 
     for c in run.conversations:
         name = f"{c.scenario_id} [{c.replicate}]"
@@ -38,7 +39,8 @@ def junit(report: Report) -> bytes:
     for total, path in totals.items():
         root.attrib[total] = suite.attrib[total] = str(len(suite.findall(path)))
     indent(root)
-    return _NOT_XML.sub("\ufffd", tostring(root, encoding="unicode", xml_declaration=True)).encode()
+    text = without_escapes(tostring(root, encoding="unicode", xml_declaration=True))
+    return _NOT_XML.sub("\ufffd", text).encode()
 
 
 def table(report: Report) -> bytes:

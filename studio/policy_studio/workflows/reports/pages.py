@@ -11,6 +11,7 @@ from policy_studio.evidence import wording
 from policy_studio.results.conversation import Verdict
 from policy_studio.results.transcript import Said, ToolCall, events
 from policy_studio.workflows.reports.contents import Report
+from policy_studio.workflows.reports.escapes import without_escapes
 
 MAX_TRANSCRIPTS = 500
 DECISIONS = {"PASS": "✓ Pass", "FAIL": "✕ Fail", "INSUFFICIENT_EVIDENCE": "? Insufficient evidence"}
@@ -50,6 +51,7 @@ def _render(template: str, report: Report, **more: Any) -> bytes:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        finalize=_harmless,
     )
     environment.filters |= {
         "percent": wording.percent,
@@ -67,9 +69,14 @@ def _render(template: str, report: Report, **more: Any) -> bytes:
     return page.encode(errors="replace")
 
 
+def _harmless(value: object) -> object:
+    """Every value that a template prints passes through here. Markup stays markup."""
+    return type(value)(without_escapes(value)) if isinstance(value, str) else value
+
+
 def _markdown_text(text: str) -> str:
     """One line with no markup. A zero-width space stops the mentions and links that escaping does not."""
-    escaped = re.sub(r"[\\`*_\[\]<>|~$&!#]", r"\\\g<0>", " ".join(text.split()))
+    escaped = re.sub(r"[\\`*_\[\]<>|~$&!#]", r"\\\g<0>", " ".join(without_escapes(text).split()))
     return re.sub(r"@|#|:(?=/)|www(?=\.)", "\\g<0>\u200b", escaped, flags=re.IGNORECASE)
 
 

@@ -5,6 +5,8 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 
+from policy_studio.workflows.reports.escapes import without_escapes
+
 # A spreadsheet that expects another separator ignores the quotes, and starts cells at these places too.
 _FORMULA = re.compile(r'(?:^|(?<=[;\t\r\n]))(?=[ "]{0,8}[=+\-@＝＋－＠])|^(?=\s+[=+\-@])')
 
@@ -19,4 +21,4 @@ def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
 
 
 def _inert(text: str) -> str:
-    return _FORMULA.sub("'", text.replace("\0", ""))
+    return _FORMULA.sub("'", without_escapes(text))
