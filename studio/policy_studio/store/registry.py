@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from sqlalchemy import delete
 from sqlmodel import select
 
 from policy_studio.store.database import Database, put
@@ -42,3 +43,11 @@ class Registry:
                 [{"name": key, "settings": value} for key, value in models.items()],
                 replace=True,
             )
+
+    def delete_version(self, application: str, name: str) -> None:
+        with self._database.writing() as session:
+            session.exec(delete(VersionRow).filter_by(application=application, name=name))
+
+    def delete_model(self, name: str) -> None:
+        with self._database.writing() as session:
+            session.exec(delete(ModelRow).filter_by(name=name))

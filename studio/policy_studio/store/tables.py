@@ -177,3 +177,36 @@ class LabelRow(Row, table=True):
     labeller: str = _words(primary_key=True)
     answer: bool
     note: str = _words()
+
+
+class EarlierLabelRow(Row, table=True):
+    """An answer that its labeller has since replaced."""
+
+    __tablename__ = "studio_earlier_label"
+    draw_id: str = _words(primary_key=True, foreign_key="studio_draw.id")
+    position: int = Field(primary_key=True)
+    conversation: Drawn = _json(Drawn)
+    labeller: str = _words()
+    answer: bool
+    note: str = _words()
+
+
+class HoldRow(Row, table=True):
+    """The conversation that a labeller has in hand, so that nobody else is dealt it."""
+
+    __tablename__ = "studio_hold"
+    draw_id: str = _words(primary_key=True, foreign_key="studio_draw.id")
+    labeller: str = _words(primary_key=True)
+    conversation: Drawn = _json(Drawn)
+    until: datetime = Field(sa_type=Moment)
+
+
+class DraftRow(Row, table=True):
+    """One field of a form that someone has not sent yet."""
+
+    __tablename__ = "studio_draft"
+    owner: str = _words(primary_key=True)
+    form: str = _words(primary_key=True)
+    field: str = _words(primary_key=True)
+    value: Any = _json(JsonValue, default=None, nullable=True)
+    saved_at: datetime = Field(sa_type=Moment)
