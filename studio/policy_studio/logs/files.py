@@ -5,11 +5,12 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from pydantic import ConfigDict, Field
 
-from policy_generator.base.documents import DEFAULT_ENCODING, MB, decode
+from policy_generator.base.documents import DEFAULT_ENCODING, MB, decode, read_bytes
 from policy_generator.base.errors import InputError, validated
 from policy_generator.base.frozen import Frozen
 from policy_generator.base.structured import load
@@ -29,6 +30,10 @@ class Log:
     name: str
     data: bytes
     encoding: str = DEFAULT_ENCODING
+
+    @classmethod
+    def at(cls, path: Path, encoding: str = DEFAULT_ENCODING) -> "Log":
+        return cls(str(path), read_bytes(path, MAX_LOG_MB), encoding)
 
     def lines(self) -> Iterator[tuple[str, Any]]:
         """Each line's place and value."""
