@@ -48,6 +48,10 @@ def public_address(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
+def is_loopback(url: str) -> bool:
+    return urlsplit(url).hostname in _LOOPBACK
+
+
 def secrets_in(url: str) -> list[str]:
     parts = urlsplit(url)
     return [parts.password or "", *(value for _, value in parse_qsl(parts.query))]
@@ -156,7 +160,7 @@ def _proxy_for(url: str) -> str | None:
     from urllib.request import getproxies, proxy_bypass
 
     parts = urlsplit(url)
-    if parts.hostname in _LOOPBACK or proxy_bypass(parts.netloc.rpartition("@")[2]):
+    if is_loopback(url) or proxy_bypass(parts.netloc.rpartition("@")[2]):
         return None
     proxy = getproxies().get(parts.scheme) or getproxies().get("all")
     return f"http://{proxy}" if proxy and "://" not in proxy else proxy

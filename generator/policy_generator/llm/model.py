@@ -96,6 +96,9 @@ class Completion:
     tool_calls: tuple[FunctionCall, ...] = ()
     probabilities: dict[str, float] | None = None
     """Of each choice, summing to 1, where the request asked to `weigh` them and the provider can."""
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    """Both are parts of the usage's input tokens, at prices of their own."""
 
 
 class ModelError(Exception):

@@ -6,17 +6,18 @@ from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanage
 from dataclasses import replace
 
 from policy_generator.base.errors import InputError
-from policy_generator.llm.model import Capability, Completion, ModelUnavailableError, Provider, Request
-from policy_studio.providers.settings import LOCAL_MODEL, ModelSettings, Prices
+from policy_generator.llm.model import Completion, ModelUnavailableError, Provider, Request
+from policy_studio.providers.prices import cost_of
+from policy_studio.providers.settings import LOCAL_MODEL, ModelSettings
 
 
 class Connection:
     """A model that prices its answers, and remembers an outage so that a run can stop on it."""
 
-    def __init__(self, model: Provider, capability: Capability, prices: Prices | None = None) -> None:
-        self.capability = capability
+    def __init__(self, model: Provider, settings: ModelSettings) -> None:
+        self.capability = settings.capable_of
         self._model = model
-        self._prices = prices
+        self._settings = settings
         self.outage: str | None = None
 
     @property
@@ -31,11 +32,9 @@ class Connection:
         except ModelUnavailableError as error:
             self.outage = str(error)
             raise
-        if not self._prices:
+        if (cost := cost_of(self._settings, completion)) is None:
             return completion
-        used = completion.usage
-        cost = (used.input_tokens * self._prices.input + used.output_tokens * self._prices.output) / 1e6
-        return replace(completion, usage=used.model_copy(update={"cost": cost}))
+        return replace(completion, usage=completion.usage.model_copy(update={"cost": cost}))
 
 
 def connect(settings: ModelSettings) -> AbstractAsyncContextManager[Connection]:
@@ -60,9 +59,7 @@ async def _open(settings: ModelSettings, key: str | None) -> AsyncIterator[Conne
         from policy_studio.providers.local import LocalModel
         from policy_studio.providers.prompted_tools import PromptedTools
 
-        yield Connection(
-            PromptedTools(LocalModel(settings.model or LOCAL_MODEL)), settings.capable_of, settings.prices
-        )
+        yield Connection(PromptedTools(LocalModel(settings.model or LOCAL_MODEL)), settings)
         return
     from policy_studio.providers.anthropic import Anthropic
     from policy_studio.providers.openai import OpenAI
@@ -72,4 +69,4 @@ async def _open(settings: ModelSettings, key: str | None) -> AsyncIterator[Conne
         Anthropic() if settings.provider == "anthropic" else OpenAI(hosted=settings.provider == "openai")
     )
     async with aclosing(RemoteModel(settings, dialect, key)) as model:
-        yield Connection(model, settings.capable_of, settings.prices)
+        yield Connection(model, settings)

@@ -8,7 +8,7 @@ from pydantic import Field, JsonValue, field_validator, model_validator
 
 from policy_generator.base.errors import InputError
 from policy_generator.base.frozen import Frozen
-from policy_generator.llm.model import Capability, usual_capability
+from policy_generator.llm.model import Capability, Usage, usual_capability
 from policy_studio.web import Address, public_address, secrets_in
 
 LOCAL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -20,6 +20,9 @@ class Prices(Frozen):
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
+
+    def cost(self, used: Usage) -> float:
+        return (used.input_tokens * self.input + used.output_tokens * self.output) / 1e6
 
 
 class ModelSettings(Frozen):

@@ -18,6 +18,7 @@ from policy_generator.llm.asking import UnusableAnswerError
 from policy_generator.llm.model import Model, ModelError, Usage
 from policy_generator.scenario import Rule
 from policy_studio.providers.connect import connect
+from policy_studio.providers.prices import price_of
 from policy_studio.results.sets import SimulationSet
 from policy_studio.store.columns import now
 from policy_studio.store.records import Progress
@@ -76,9 +77,8 @@ def plan_set(
         revises=revises,
     )
     expected = estimate(policy.text, read.tools, count, weak=settings.capable_of == "weak")
-    if prices := settings.prices:
-        cost = (expected.input_tokens * prices.input + expected.output_tokens * prices.output) / 1e6
-        expected = expected.model_copy(update={"cost": cost})
+    if prices := price_of(settings):
+        expected = expected.model_copy(update={"cost": prices.cost(expected)})
     return SetPlan(draft, request, settings.identity, expected)
 
 

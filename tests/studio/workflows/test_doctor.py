@@ -46,7 +46,7 @@ def test_every_fault_is_reported_at_once(tmp_path):
     keyless = {"provider": "openai", "model": "big", "api_key_env": "NO_SUCH_KEY"}
     with ModelServer(lambda request: 401) as server:
         models = {"small": server.settings(), "big": keyless}
-        write_project(tmp_path, server, system={"callable": "desk:absent"}, models=models)
+        write_project(tmp_path, server, system={"callable": "desk:absent"}, models=models, generator="small")
         (tmp_path / "release.yaml").write_text("rulez: []")
         checks = doctor(tmp_path, code=2)
     failed = {name: check["detail"] for name, check in checks.items() if check["status"] == "failed"}
