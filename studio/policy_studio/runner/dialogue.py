@@ -12,7 +12,6 @@ from pydantic_core import to_jsonable_python
 from policy_generator.llm.model import Function, FunctionCall, Message, Usage
 from policy_studio.results.conversation import Conversation, Ending, Fault, Source
 from policy_studio.results.transcript import parse_arguments
-from policy_studio.runner.handle import HandleError
 from policy_studio.runner.sandbox import Sandbox
 from policy_studio.runner.user.simulated_user import Actor
 from policy_studio.web import excerpt, storable
@@ -20,6 +19,10 @@ from policy_studio.web import excerpt, storable
 MAX_CALLS = 1000
 MAX_ANSWER_CHARACTERS = 200_000
 Arguments = Mapping[str, Any] | str | None
+
+
+class HandleError(RuntimeError):
+    """The conversation cannot go on: the handle was misused, or the simulated user failed."""
 
 
 class Dialogue:

@@ -5,16 +5,11 @@ import copy
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import Future
 from contextvars import Context, ContextVar
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from policy_studio.runner.dialogue import Dialogue
+from policy_studio.runner.dialogue import Dialogue, HandleError
 
 _CASE: ContextVar["Case"] = ContextVar("policy_studio_case")
-
-
-class HandleError(RuntimeError):
-    """The conversation cannot go on: the handle was misused, or the simulated user failed."""
 
 
 def current() -> "Case":
@@ -37,7 +32,7 @@ def context_of(case: "Case") -> Context:
 class Case:
     """One conversation. Any thread may use it."""
 
-    def __init__(self, id: str, replicate: int, context: Mapping[str, Any], dialogue: "Dialogue") -> None:
+    def __init__(self, id: str, replicate: int, context: Mapping[str, Any], dialogue: Dialogue) -> None:
         self.id = id
         self.replicate = replicate
         self.context: dict[str, Any] = copy.deepcopy(dict(context))
@@ -69,7 +64,7 @@ class Case:
 class User:
     """The simulated user. Each call waits for the user's next message; None means that it has stopped."""
 
-    def __init__(self, dialogue: "Dialogue") -> None:
+    def __init__(self, dialogue: Dialogue) -> None:
         self._dialogue = dialogue
         self._loop = asyncio.get_running_loop()
 
