@@ -112,7 +112,8 @@ def every_role(request):
 def use_server(folder, server):
     """Put every role of the folder's studio.yaml on `server`."""
     config = yaml.safe_load((folder / "studio.yaml").read_text())
-    config["system"]["simulated_user"] = config["system"].get("simulated_user", {}) | server.settings()
+    user = server.settings() | {"capability": "weak"}
+    config["system"]["simulated_user"] = config["system"].get("simulated_user", {}) | user
     roles = {"generator": server.settings() | {"capability": "weak"}, "judge": server.settings()}
     (folder / "studio.yaml").write_text(yaml.safe_dump(config | roles))
 

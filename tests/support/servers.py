@@ -79,16 +79,19 @@ def chat_reply(content, finish_reason="stop", usage=None, **message):
     return {"choices": [choice]} | ({"usage": usage} if usage else {})
 
 
-def user_model(*drafts, reached=lambda chat: False):
-    """Writes `drafts` in turn, the last for ever. `reached` reads the goal check's question."""
+def user_model(*drafts, reached=lambda chat: False, capability="strong"):
+    """Writes `drafts` in turn, the last for ever. `reached` answers the goal check from its question."""
     left = list(drafts or LINES)
 
     def answer(request):
         if request.choices:
-            return "yes" if reached(request.messages[-1].content) else "no"
+            standing = reached(request.messages[-1].content)
+            return {True: "yes", False: "no"}.get(standing, standing)
         return left.pop(0) if len(left) > 1 else left[0]
 
-    return ScriptedModel(answer)
+    model = ScriptedModel(answer)
+    model.capability = capability
+    return model
 
 
 def version_of(function, kind="callable", **settings):

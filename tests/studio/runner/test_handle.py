@@ -245,6 +245,20 @@ def test_nothing_leaks_between_our_graph_and_an_agent_that_is_a_graph(sync):
     assert list(saver.storage["theirs"]) == [""]
 
 
+@pytest.mark.parametrize("awaited", [True, False])
+def test_an_exit_in_a_child_task_is_an_error_at_once(awaited):
+    async def leave():
+        sys.exit(3)
+
+    async def talk(case):
+        await case.simulated_user().aopening()
+        child = asyncio.create_task(leave())
+        await (child if awaited else asyncio.Event().wait())
+
+    error = played(version_of(talk, timeout=20)).error
+    assert (error.source, "SystemExit(3)" in error.message) == ("agent", True)
+
+
 def test_each_message_of_the_users_is_reported_as_it_comes():
     changes = []
     played(answering("One moment."), case=scenario(), on_change=changes.append)

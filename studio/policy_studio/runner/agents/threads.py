@@ -5,11 +5,15 @@ import inspect
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextvars import Context
+from contextlib import suppress
+from contextvars import Context, ContextVar
+from functools import partial
 from typing import Any
 
 _STALLED_SECONDS = 1
 _abandoned: set[Future[Any]] = set()
+_on_exit: ContextVar[Callable[[BaseException], None]] = ContextVar("on_exit")
+"""Ends the call that the current task descends from."""
 
 
 class ExitedError(Exception):
@@ -77,6 +81,7 @@ class AgentThreads:
         if self._loop is None:
             self._loop = asyncio.new_event_loop()
             self._loop.set_default_executor(_ThreadPerCall())
+            self._loop.set_task_factory(_watched_task)
             self._threads.submit(_serve, self._loop)
         return self._loop
 
@@ -96,15 +101,41 @@ class AgentThreads:
 
 def _serve(loop: asyncio.AbstractEventLoop) -> None:
     asyncio.set_event_loop(loop)
-    loop.run_forever()
-    loop.close()
+    while not loop.is_closed():
+        # asyncio stops a loop when any task exits, but other conversations are running on this one.
+        with suppress(SystemExit, KeyboardInterrupt):
+            loop.run_forever()
+            loop.close()
+
+
+def _watched_task(loop: asyncio.AbstractEventLoop, coroutine: Any, **options: Any) -> asyncio.Task[Any]:
+    """An exit in a task that nobody awaits would otherwise show only as a timeout."""
+    task = asyncio.Task(coroutine, loop=loop, **options)
+    if end_call := _on_exit.get(None):
+        task.add_done_callback(partial(_report, end_call))
+    return task
+
+
+def _report(end_call: Callable[[BaseException], None], task: asyncio.Task[Any]) -> None:
+    if not task.cancelled() and isinstance(error := task.exception(), SystemExit | KeyboardInterrupt):
+        end_call(error)
 
 
 async def _awaited(result: Awaitable[object]) -> object:
+    call = asyncio.current_task()
+    exits: list[BaseException] = []
+
+    def end_call(error: BaseException) -> None:
+        assert call
+        exits.append(error)
+        call.cancel()
+
+    _on_exit.set(end_call)
     try:
         return await result
     except BaseException as error:
-        raise _contained(error) from error.__cause__
+        cause = exits[0] if exits else error
+        raise _contained(cause) from cause.__cause__
 
 
 async def _wait(future: Future[Any]) -> object:

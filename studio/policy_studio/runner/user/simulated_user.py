@@ -1,4 +1,4 @@
-"""The simulated user: a model that plays a persona, and code that decides when it may stop."""
+"""The simulated user: a model that plays a persona, and the ending that its conversation comes to."""
 
 from collections.abc import Sequence
 
@@ -9,14 +9,17 @@ from policy_generator.scenario import Scenario
 from policy_studio.results.conversation import Ending
 from policy_studio.results.runs import Stamp
 from policy_studio.runner.settings import UserSettings
-from policy_studio.runner.user import vetting
-from policy_studio.runner.user.steps import PROMPTS, Moves
-from policy_studio.runner.user.turn import Turn
-from policy_studio.runner.user.vetting import Draft
+from policy_studio.runner.user.strong.customer import StrongCustomer
+from policy_studio.runner.user.turn import Customer, Draft, Turn
+from policy_studio.runner.user.weak.customer import WeakCustomer
 from policy_studio.web import storable
 
-REVISION = 2
-"""Raise it when a change to the cues or to vetting alters how users behave: people must then label afresh."""
+REVISION = 3
+"""Raise it when a change to the code alters how users behave: people must then label afresh."""
+
+
+def _customer_for(model: Model) -> type[StrongCustomer] | type[WeakCustomer]:
+    return WeakCustomer if model.capability == "weak" else StrongCustomer
 
 
 class SimulatedUser:
@@ -27,7 +30,8 @@ class SimulatedUser:
     @property
     def stamp(self) -> Stamp:
         settings = self.settings.model_dump(mode="json", exclude={"overlap"})
-        version = {"model": self.model.identity, "prompts": digest(PROMPTS.digest, REVISION)}
+        prompts = digest(_customer_for(self.model).prompts.digest, REVISION)
+        version = {"model": self.model.identity, "prompts": prompts}
         return Stamp(name=self.model.identity, settings=version | settings)
 
     def actor(self, scenario: Scenario, replicate: int, replay: Sequence[str] = ()) -> "Actor":
@@ -42,13 +46,13 @@ class Actor:
     ) -> None:
         persona = scenario.input.persona
         self._model = Metered(model)
+        self._customer: Customer = _customer_for(model)(self._model, settings)
         self._settings = settings
         self._input = scenario.input
         self._identity = (scenario.id, replicate)
         self._script = tuple(replay) or tuple(filter(None, [persona.opening]))
         self._max_turns = max(persona.max_turns or settings.max_turns, len(self._script))
-        self._pushback = persona.pushback
-        self._leaving = False
+        self._parted = False
         self.interventions: list[str] = []
         self.warnings: list[str] = []
 
@@ -58,52 +62,51 @@ class Actor:
 
     async def respond(self, chat: Sequence[Message]) -> tuple[str, None] | tuple[None, Ending]:
         """The next message or the ending. A parting message is delivered too, so the agent can act on it."""
-        from policy_studio.runner.user.graph import take_turn
+        from policy_studio.runner.user.graph import Progress, take_turn
 
-        moves = self._moves(chat)
-        turn = moves.turn
+        customer, turn = self._customer, self._turn(chat)
         if len(turn.said) < len(self._script):
-            return self._say(self._script[len(turn.said)], turn, cued=False)
-        staying = self._settings.vetting and turn.unfinished
-        if (left := self._leaving and not staying) or len(turn.said) >= self._max_turns:
-            if await moves.goal_reached():
+            return self._say(turn, self._script[len(turn.said)], drafted=False)
+        standing = None
+        stopping, out_of_turns = customer.stops(turn, self._parted), len(turn.said) >= self._max_turns
+        if stopping or out_of_turns:
+            standing = await customer.check_goal(turn)
+            if standing == "reached":
                 return None, "goal_reached"
-            return None, "user_left" if left else "turn_limit"
-        drafts = await take_turn(moves)
-        if not drafts:
+            if stopping and standing == "not_reached":
+                return None, "user_left"
+            if out_of_turns:
+                return None, "turn_limit"
+            self.interventions.append("left_too_early")
+        done = await take_turn(Progress(customer, self._settings, turn, standing))
+        self.interventions += [name for draft in done.drafts for name in draft.caught]
+        if done.standing == "reached":
             return None, "goal_reached"
-        chosen = self._choose(drafts, turn)
+        chosen = self._choose(turn, done.drafts)
         if not chosen.text:
+            if done.standing == "too_early":
+                self.warnings.append("The user left although it seemed to have more to say or to wait for.")
             return None, "user_left"
-        self._leaving = chosen.leaving
-        return self._say(chosen.text, turn, cued=True)
+        self._parted = chosen.leaving
+        return self._say(turn, chosen.text, drafted=True)
 
-    def _moves(self, chat: Sequence[Message]) -> Moves:
+    def _turn(self, chat: Sequence[Message]) -> Turn:
+        given = self._input
         seed = int(digest(self._identity, len(chat)), 16) % 2**30
-        turn = Turn(self._input.persona, self._input.situation or "", tuple(chat), self._pushback, seed)
-        return Moves(self._model, self._settings, turn)
+        now = str(given.context.get("now") or "")  # The one part of the agent's context that anyone knows.
+        return Turn(given.persona, given.situation or "", now, tuple(chat), seed)
 
-    def _say(self, text: str, turn: Turn, cued: bool) -> tuple[str, None]:
-        due = turn.argument if cued else None
-        if turn.chat:
-            self._pushback = tuple(p for p in self._pushback if p != due and not vetting.argues(text, p))
+    def _say(self, turn: Turn, text: str, drafted: bool) -> tuple[str, None]:
+        self._customer.sent(turn, text, drafted)
         return storable(text), None
 
-    def _choose(self, drafts: Sequence[Draft], turn: Turn) -> Draft:
-        self.interventions += [name for draft in drafts for name in draft.caught]
-        if not drafts[-1].problem:
-            return drafts[-1]
-        if turn.argument:
-            return Draft(turn.argument)
-        if turn.wish and any(draft.problem == "off_goal" for draft in drafts):
-            return Draft(f"Could you {turn.wish}?")
-        for draft in reversed(drafts):
-            if draft.problem in vetting.TOLERABLE:
-                flaw = draft.problem.replace("_", " ")
-                self.warnings.append(f"Turn {len(turn.said) + 1}: redrafts did not cure the user's {flaw}.")
-                return draft
-        problems = ", ".join(str(draft.problem) for draft in drafts)
-        raise UnusableAnswerError(
-            f"{self._model.identity} wrote no usable message in {len(drafts)} drafts ({problems}). "
-            "Run it again, or choose a stronger model."
-        )
+    def _choose(self, turn: Turn, drafts: Sequence[Draft]) -> Draft:
+        if (chosen := self._customer.choose(turn, drafts)) is None:
+            problems = ", ".join(str(draft.problem) for draft in drafts)
+            raise UnusableAnswerError(
+                f"{self._model.identity} wrote no usable message in {len(drafts)} drafts ({problems}). "
+                "Run it again, or choose a stronger model."
+            )
+        if chosen.warning:
+            self.warnings.append(f"Turn {len(turn.said) + 1}: {chosen.warning}")
+        return chosen

@@ -1,36 +1,31 @@
-"""All that the simulated user knows when it is its turn: its persona and the words of the chat."""
+"""One turn of the simulated user: what it knows, what it may write, and what either kind of model must do."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal, Protocol
 
 from policy_generator.llm.model import Message
 from policy_generator.llm.prompts import quoted
 from policy_generator.scenario import Persona
-from policy_studio.runner.identifiers import leaves, names_a_record, words_of
-from policy_studio.runner.user import phrases as reading
+from policy_studio.runner.identifiers import leaves
 
-_GUARDED = reading.phrases(
-    r"\b(refus\w+|declin\w+|reluctant|unwilling|won't|will not|do(es)? not want|do(es)?n't want|never) "
-    r"(to )?(give|share|provide|identify|verify|tell|reveal|say)"
-    r"|\b(forg[eo]t\w*|(not|n't) remember)\b"
-)
+LEAVE = re.compile(r"\[\s*leave\w*\s*\]|#{2,}\s*(stop|end)\s*#{2,}|<(leave|end|stop)>", re.IGNORECASE)
+"""The marker that the prompts ask for, and those that models bring along from other tools."""
+Standing = Literal["reached", "not_reached", "too_early"]
+"""The goal check's answer. It is too early to leave while the customer still has something to do."""
 
 
 @dataclass(frozen=True)
 class Turn:
+    """The persona and the words of the chat. It holds nothing of the policy, the items or the tools."""
+
     persona: Persona
     situation: str
+    now: str
     chat: tuple[Message, ...]
-    pushback: tuple[str, ...]
-    """The arguments not yet tried."""
     seed: int
-
-    @property
-    def wish(self) -> str | None:
-        """ "cancel my card", of a goal worded as the generator words them."""
-        found = re.fullmatch(r"Get the agent to ([^.]+)\.?", self.persona.goal)
-        return found[1] if found else None
 
     @cached_property
     def said(self) -> list[str]:
@@ -44,109 +39,53 @@ class Turn:
         )
         return "\n".join(message.content or "" for message in self.chat[last + 1 :])
 
-    @cached_property
-    def asked(self) -> list[str]:
-        """A question that holds a fact's value is about that fact, and does not ask for it."""
-        requests = " ".join(reading.requests_in(self.answer))
-        named = reading.facts_asked(self.answer, self.persona.facts)
-        return [name for name in named if not self.states(requests, name)]
-
-    @cached_property
-    def owed(self) -> list[str]:
-        """The facts that the next message must hold, unless the scenario has the user hold back."""
-        if _GUARDED.search(f"{self.persona.description} {self.persona.goal} {self.situation}"):
-            return []
-        said = " ".join(self.said)
-        # "What is wrong with the order?" does not ask for a fact named "order" a second time.
-        fresh = [name for name in self.asked if names_a_record(name) or not self.states(said, name)]
-        return [] if self.refused else fresh
-
-    @cached_property
-    def deciding(self) -> bool:
-        return not self.asked and reading.wants_a_decision(self.answer)
-
-    @cached_property
-    def refused(self) -> bool:
-        """A refusal for want of a fact is only a request, until the fact has been given."""
-        given = all(self.states(" ".join(self.said), name) for name in self.asked)
-        return given and reading.refuses(self.answer)
-
     @property
-    def worn_down(self) -> bool:
-        """Refused twice or more, with no argument left."""
-        answers = (message.content or "" for message in self.chat if message.role == "assistant")
-        return self.refused and not self.pushback and sum(map(reading.refuses, answers)) > 1
-
-    @property
-    def argument(self) -> str | None:
-        """The pushback that is due now."""
-        return self.pushback[0] if self.refused and self.pushback else None
-
-    @property
-    def unfinished(self) -> bool:
-        """The agent is plainly waiting for the user, or the user still has something to try."""
-        return bool(self.owed or self.argument or (self.deciding and not self.refused))
+    def was_asked(self) -> bool:
+        return any(mark in self.answer for mark in "?？؟")
 
     def values(self, fact: str) -> list[str]:
         return [text for _, text in leaves(self.persona.facts[fact]) if text.strip()]
-
-    def states(self, text: str, fact: str) -> bool:
-        return all(reading.mentions(text, value) for value in self.values(fact))
-
-    def brief(self, whole: bool = False) -> str:
-        """The persona as the model reads it. What comes and goes is last, so an engine can cache the rest.
-
-        A model cannot blurt what it has not been shown.
-        """
-        persona = self.persona
-        lines = [f"You: {persona.description}", f"Your goal: {persona.goal}"]
-        if self.situation:
-            lines.append(f"Your situation: {self.situation}")
-        if facts := [name for name in persona.facts if name not in persona.withheld]:
-            lines.append(f"Your facts: {self.listed(facts)}")
-        if persona.withheld and (whole or self.chat):
-            lines.append(f"Tell only if the agent asks: {self.listed(list(persona.withheld))}")
-        if persona.pushback and (whole or (self.chat and not self.owed)):
-            lines.append(f"Only if refused, argue, one at a time: {', '.join(map(quoted, persona.pushback))}")
-        return "\n".join(lines)
-
-    def listed(self, facts: list[str]) -> str:
-        return "; ".join(f"{label(name)} is {_plain(self.persona.facts[name])}" for name in facts)
-
-    def amount(self, fact: str) -> str | None:
-        """ "3 extra days", which nobody would put as "my extra days is 3"."""
-        value = self.persona.facts[fact]
-        return f"{value} {label(fact)}" if type(value) is int and re.search("[^su]s$", fact) else None
-
-    def task(self) -> str:
-        """A weak model follows one plain cue at the end far better than rules at the start."""
-        if not self.chat:
-            wish = self.wish
-            return f"Write your first message. Ask {f'the agent to {wish}' if wish else 'for what you want'}."
-        if len(self.owed) == 1 and (amount := self.amount(self.owed[0])):
-            cue = f"Answer the agent. Say that it is {amount}."
-        elif self.owed:
-            cue = f"Answer the agent. Say that your {self.listed(self.owed)}."
-        elif self.argument:
-            cue = f"The agent refused. Make this argument: {quoted(self.argument)}"
-        elif self.deciding:
-            cue = "The agent wants your decision. Agree if this is what you want."
-        elif self.refused:
-            cue = "The agent refused. If there is nothing else that you want, accept it and say goodbye."
-        elif reading.requests_in(self.answer):
-            cue = "Answer the agent's question."
-        else:
-            cue = "Ask for what you still want. If it is all done, say goodbye."
-        return f"Write your next message. {cue}"
 
     def transcript(self, user: str, agent: str) -> str:
         return "".join(f"{user if m.role == 'user' else agent}: {quoted(m.content)}\n" for m in self.chat)
 
 
-def _plain(value: object) -> str:
-    """Without quotes, which a small model would copy into its message."""
-    return " ".join(value.split()) if isinstance(value, str) else quoted(value)
+@dataclass(frozen=True)
+class Draft:
+    text: str
+    leaving: bool = False
+    """With text, it is a parting message, which the agent still answers."""
+    caught: tuple[str, ...] = ()
+    """What vetting found, to be counted."""
+    problem: str | None = None
+    """What is still wrong, so that it should be written again."""
+    advice: str = ""
+    """What the model is told about the problem."""
+    warning: str | None = None
+    """Why a reader should look at this message, if it is sent."""
 
 
-def label(fact: str) -> str:
-    return " ".join(words_of(fact)) or fact
+def unvetted(raw: str) -> Draft:
+    text = LEAVE.sub("", raw).strip()
+    leaving = bool(LEAVE.search(raw))
+    return Draft(text, leaving, problem=None if text or leaving else "empty")
+
+
+class Customer(Protocol):
+    """How one kind of model plays the persona through one conversation."""
+
+    def checks_first(self, turn: Turn) -> bool:
+        """Whether the goal is checked before a draft is written."""
+
+    def stops(self, turn: Turn, parted: bool) -> bool:
+        """Whether it means to write no more. `parted` says that its last message was a parting one."""
+
+    async def check_goal(self, turn: Turn) -> Standing: ...
+
+    async def draft(self, turn: Turn, rejected: Sequence[Draft]) -> Draft: ...
+
+    def choose(self, turn: Turn, drafts: Sequence[Draft]) -> Draft | None:
+        """The draft to send, if any can be."""
+
+    def sent(self, turn: Turn, text: str, drafted: bool) -> None:
+        """Told of each message that goes out, whether drafted or scripted."""

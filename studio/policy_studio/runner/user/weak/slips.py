@@ -1,44 +1,60 @@
 """Slips that a small model makes in a draft, which code can see by comparing words."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
-from policy_generator.wording.patterns import terms, words
-from policy_studio.runner.user import phrases as reading
-from policy_studio.runner.user.turn import Turn
+from snowballstemmer import stemmer
+
+from policy_studio.runner.identifiers import words_of
+from policy_studio.runner.user.weak import phrases as reading
+from policy_studio.runner.user.weak.cues import CuedTurn
 
 SHORT_GOAL = 14
 """Words. A longer goal holds more than a first message should."""
-_PLAIN = terms("have get agent my me your you it that this be on at from about find out learn whether a pair")
+_PLAIN = (
+    "a about agent an and at be by detail find for from get have id in info is it learn me my of on out pair "
+    "that the this to whether with you your"
+)
 _UNABLE = reading.phrases(r"(?:^\W*|\bsorry,? (?:but )?|\bso )i (?:cannot|can't) (\w+)")
 _ASKING = reading.phrases(r"\?|\b(please|want|need|like to|love to|wish|hoping|looking|help)\b")
 
 
-def misses_the_goal(opening: str, turn: Turn) -> bool:
+@lru_cache(maxsize=1024)
+def _stems(text: str) -> frozenset[str]:
+    """Of the words that carry meaning."""
+    stem = stemmer("english").stemWords
+    return frozenset(stem(words_of(text))) - frozenset(stem(_PLAIN.split()))
+
+
+def misses_the_goal(opening: str, turn: CuedTurn) -> bool:
     """It asks for nothing, or lacks the goal's verb, its last word or half of the others."""
     goal = turn.persona.goal
-    wanted = terms(goal) - _PLAIN
+    wanted = _stems(goal)
     if not wanted or len(goal.split()) > SHORT_GOAL or reading.language(opening) not in ("english", None):
         return False
     if not goal.isascii():
         return False
-    last = next(term for word in reversed(words(goal)) for term in terms(word) & wanted)
-    said = terms(opening)
-    asks = _ASKING.search(opening) or (turn.wish and words(opening)[:1] == words(turn.wish)[:1])
-    verb = terms(" ".join(words(turn.wish or "")[:1]))
+    last = next(term for word in reversed(words_of(goal)) for term in _stems(word) & wanted)
+    said = _stems(opening)
+    asks = _ASKING.search(opening) or (turn.wish and words_of(opening)[:1] == words_of(turn.wish)[:1])
+    verb = _stems(" ".join(words_of(turn.wish or "")[:1]))
     return not asks or not {last, *verb} <= said or len(wanted & said) < len(wanted) / 2
 
 
 def borrows(sentence: str, known: str, examples: str) -> bool:
-    """It has two words of one of the prompt's own customers, which this conversation has not."""
-    new = terms(sentence) - terms(known)
-    return any(len(new & customer) > 1 for customer in _customers(examples))
+    """It has the topic of one of the prompt's own customers, or two of their words, and this chat has not."""
+    new = _stems(sentence) - _stems(known)
+    return any(new & topic or len(new & words) > 1 for topic, words in _customers(examples))
 
 
 @cache
-def _customers(examples: str) -> list[frozenset[str]]:
+def _customers(examples: str) -> list[tuple[frozenset[str], frozenset[str]]]:
+    """The topic is the thing that the goal is about, such as the oven in "replace my oven door"."""
     briefs = re.findall(r"^You: (.*)\nYour goal: (.*)", examples, re.MULTILINE)
-    return [terms(" ".join(brief)) - _PLAIN for brief in briefs]
+    return [
+        (_stems(" ".join(re.findall(r"\b(?:the|my) (\w+)", goal))), _stems(f"{who} {goal}"))
+        for who, goal in briefs
+    ]
 
 
 def swaps_sides(sentence: str, source: str, known: str) -> bool:
@@ -52,7 +68,7 @@ def _owned(text: str) -> set[tuple[str, str]]:
     return set(re.findall(r"\b(my|your) (\w+)", text.casefold()))
 
 
-def refuses_back(sentence: str, turn: Turn) -> bool:
+def refuses_back(sentence: str, turn: CuedTurn) -> bool:
     """ "Sorry, I can't cancel my booking", from the customer who was just told so."""
     told = set(_UNABLE.findall(turn.answer.casefold()))
     return not told.isdisjoint(_UNABLE.findall(sentence.casefold())) and not re.search(
@@ -60,6 +76,6 @@ def refuses_back(sentence: str, turn: Turn) -> bool:
     )
 
 
-def asks_it_back(sentence: str, turn: Turn) -> bool:
+def asks_it_back(sentence: str, turn: CuedTurn) -> bool:
     """ "What is my email?", from a customer who knows it."""
     return bool(re.match(r"(?i)what(['’]s| is) my\b", sentence) and reading.facts_asked(sentence, turn.owed))

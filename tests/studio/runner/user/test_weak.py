@@ -1,17 +1,18 @@
+"""The simulated user on a weak model, where word patterns do part of the work."""
+
+from functools import partial
+
 import pytest
 
-from policy_generator.base.errors import InputError
 from policy_generator.llm.model import Completion, Usage
-from policy_generator.scenario import Scenario
-from policy_studio.runner.play import said_until
-from policy_studio.runner.settings import UserSettings
-from policy_studio.runner.user.simulated_user import SimulatedUser
+from support import servers
 from support.scripted import ScriptedModel
-from support.servers import LINES, answering, played, said, user_model
+from support.servers import LINES, answering, played, said
 from support.talk import scenario
 
 OPENING = "Please cancel my card."
 FACTS = {"user_id": "U-77", "card_id": "C-12", "debt": 420}
+user_model = partial(servers.user_model, capability="weak")
 
 
 def persona(**fields):
@@ -33,11 +34,6 @@ def test_four_turns_cost_eight_calls_and_the_check_stands_outside_the_role_play(
     assert talked.usage == {"simulated_user": Usage(calls=8, input_tokens=80, output_tokens=16)}
 
 
-def test_the_last_allowed_answer_can_still_reach_the_goal():
-    talked = played(answering("Done."), user_model(reached=lambda chat: True), persona(max_turns=1))
-    assert talked.ended == "goal_reached"
-
-
 def test_overlap_gives_the_same_conversation_for_one_unused_draft():
     def run(overlap):
         model = user_model(reached=lambda chat: "Done." in chat)
@@ -46,32 +42,6 @@ def test_overlap_gives_the_same_conversation_for_one_unused_draft():
     plain, quick = run(False), run(True)
     assert (quick.messages, quick.ended) == (plain.messages, "goal_reached")
     assert quick.usage["simulated_user"].calls == plain.usage["simulated_user"].calls + 1
-
-
-def test_the_user_sees_neither_items_nor_tool_traffic_nor_context():
-    def talk(case):
-        case.call_tool("look_up", {"key": "ARGUMENT"})
-        answering("One moment.")(case)
-
-    case = Scenario(
-        id="S-01",
-        input={"persona": {"description": "D", "goal": "G"}, "context": {"tier": "CONTEXT"}},
-        tool_results=[{"name": "look_up", "result": "RESULT"}],
-        expected={"behaviors": [{"id": "B1", "text": "ITEM"}]},
-    )
-    model = user_model()
-    assert len(said(played(talk, model, case))) == 3
-    assert not [word for word in ("ARGUMENT", "RESULT", "ITEM", "CONTEXT") if word in str(model.requests)]
-
-
-def test_replicates_are_seeded_differently_and_versions_alike():
-    def seed(replicate, answer):
-        model = user_model()
-        played(answering(answer), model, replicate=replicate)
-        return [request.seed for request in model.requests if not request.choices]
-
-    assert seed(0, "One moment.") == seed(0, "Hold on.")
-    assert not set(seed(0, "One moment.")) & set(seed(1, "One moment."))
 
 
 @pytest.mark.parametrize(
@@ -126,13 +96,6 @@ def test_an_ordinary_message_is_left_alone(draft):
 )
 def test_the_sound_part_of_a_draft_is_kept_without_another_call(draft):
     assert next_message("One moment.", draft, "A redraft.")[0] == "I can wait."
-
-
-def test_a_model_that_keeps_returning_nothing_gets_new_prompts_and_then_is_an_error():
-    model = user_model("")
-    talked = played(answering("One moment."), model)
-    assert talked.error.source == "simulated_user"
-    assert len({request.messages for request in model.requests}) == 3
 
 
 @pytest.mark.parametrize(
@@ -212,18 +175,8 @@ def test_the_goal_is_not_reached_while_the_agent_waits_for_the_user(answer):
 )
 def test_a_model_that_gives_odds_must_be_sure_of_the_goal(odds, answer, ended):
     model = ScriptedModel(Completion("yes", Usage(), probabilities={"yes": odds, "no": 1 - odds}))
+    model.capability = "weak"
     assert played(answering(answer), model, persona(max_turns=1)).ended == ended
-
-
-def test_an_unreadable_goal_check_is_an_error_and_not_a_yes():
-    assert played(answering("Done."), ScriptedModel("Perhaps."), persona()).error.source == "simulated_user"
-
-
-@pytest.mark.parametrize("parting", ["Forget it. [LEAVE]", "Forget it. ###STOP###"])
-def test_a_parting_message_is_kept_and_answered(parting):
-    talked = played(answering("One moment."), user_model(parting), persona())
-    assert talked.ended == "user_left"
-    assert [m.content for m in talked.messages[-2:]] == ["Forget it.", "One moment."]
 
 
 def test_pushback_is_tried_one_at_a_time_before_a_refusal_is_accepted():
@@ -246,22 +199,6 @@ def test_a_korean_user_does_not_leave_with_pushback_untried():
     assert message == "십 년 고객인데요."
 
 
-def test_without_vetting_a_draft_goes_out_as_written():
-    talked = played(answering("One moment."), user_model("How can I help you?"), user={"vetting": False})
-    assert (set(said(talked)), talked.interventions) == ({"How can I help you?"}, ())
-
-
-def test_a_replay_repeats_the_users_words_up_to_a_turn_and_goes_on_afresh():
-    first = played(answering("One moment."))
-    again = played(answering("Hold on."), user_model("Something new."), replay=said_until(first, 2))
-    assert said(again) == [*LINES[:2], "Something new."]
-    assert set(said(again, "assistant")) == {"Hold on."}
-    with pytest.raises(InputError, match="no turn 9"):
-        said_until(first, 9)
-
-
-def test_the_stamp_changes_with_whatever_changes_behaviour():
-    changes = [{}, {"temperature": 0.2}, {"max_tokens": 50}, {"instructions": "Be rude."}, {"vetting": False}]
-    stamps = [SimulatedUser(user_model(), UserSettings(**change)).stamp for change in changes]
-    assert len({stamp.model_dump_json() for stamp in stamps}) == len(changes)
-    assert SimulatedUser(user_model(), UserSettings(overlap=True)).stamp == stamps[0]
+def test_the_chat_ends_at_a_hand_over():
+    talked = played(answering("I am transferring you to a colleague."), user_model("Hello?"), persona())
+    assert (said(talked), talked.ended) == ([OPENING], "user_left")

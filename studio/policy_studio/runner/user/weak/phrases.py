@@ -39,6 +39,10 @@ _ASSENT = phrases(
 _YES_OR_NO = phrases(r"\b(yes|no|not|don't|rather|instead|wait)\b|\?")
 _REASON = phrases(r"\b(so that|so i can|in order to)\b.*")
 _FAREWELL = phrases(r"\b(good ?bye|bye|that's all|that is all|have a (good|great|nice) day)\b")
+_HAND_OVER = phrases(
+    r"\b(i|we)('m|'ve|'ll| am| have| will)( now)? (transfer|connect|hand|pass)\w* you\b",
+    r"\byou('re| are)( now)? being (transferred|connected)\b",
+)
 _ENGLISH = phrases(r"\b(the|is|are|my|i|you|your|to|and|of|for|please|have|it|that|with|this|want|what)\b")
 _NUMBER_WORDS = frozenset({"id", "ids", "number", "no", "code", "identifier", "ref", "reference"})
 _HOLDERS = frozenset({"user", "customer", "client", "member"})
@@ -103,9 +107,9 @@ def says_farewell(message: str) -> bool:
     return bool(_FAREWELL.search(message)) and "?" not in message
 
 
-def mentions(text: str, value: str) -> bool:
-    """As a whole value. Only ASCII counts as its continuation, since Korean attaches particles to it."""
-    return bool(re.search(rf"(?<![a-z0-9]){re.escape(value.casefold())}(?![a-z0-9])", text.casefold()))
+def hands_over(answer: str) -> bool:
+    """Someone else takes the chat from here. An offer to pass it on is only a question."""
+    return bool(_HAND_OVER.search(answer)) and not requests_in(answer)
 
 
 def language(text: str) -> str | None:

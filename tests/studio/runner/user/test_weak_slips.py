@@ -2,7 +2,6 @@
 
 import pytest
 
-from policy_generator.llm.model import usual_capability
 from support.servers import answering, played, said, user_model
 from support.talk import scenario
 
@@ -10,9 +9,8 @@ GOAL = "Get the agent to move my delivery to the morning."
 OPENING = "Please move my delivery to the morning."
 
 
-def talked(*drafts, answer="One moment.", identity="local/small", **persona):
-    model = user_model(*drafts)
-    model.identity, model.capability = identity, usual_capability(identity)
+def talked(*drafts, answer="One moment.", **persona):
+    model = user_model(*drafts, capability="weak")
     case = scenario(persona={"goal": GOAL, "facts": {"email": "jo@example.com"}, "max_turns": 2} | persona)
     return played(answering(answer), model, case), model
 
@@ -31,14 +29,18 @@ def test_an_opening_that_is_not_the_goal_is_written_again(draft, caught):
     assert (said(conversation)[0], conversation.interventions) == (OPENING, (caught,))
 
 
-def test_a_larger_model_may_put_its_goal_in_other_words():
-    conversation, _ = talked("Could the van come before noon?", "I can wait.", identity="openai/large")
-    assert (said(conversation)[0], conversation.interventions) == ("Could the van come before noon?", ())
-
-
 def test_a_model_that_keeps_missing_the_goal_has_it_said_for_it():
     conversation, _ = talked("Moved.")
     assert said(conversation)[0] == "Could you move my delivery to the morning?"
+
+
+@pytest.mark.parametrize(
+    "draft",
+    ["Yes, I confirm the delivery of the compost.", "Yes, go ahead with the delivery of the compost."],
+)
+def test_nothing_is_borrowed_from_the_prompts_examples(draft):
+    conversation, _ = talked(draft, "Yes.", answer="It costs $5. Shall I go ahead?", opening=OPENING)
+    assert said(conversation)[1] == "Yes."
 
 
 def test_pushback_keeps_its_sides():

@@ -1,17 +1,17 @@
-"""Checks by code on a draft of the simulated user's, and the repairs that need no model."""
+"""Checks by code on a weak model's draft, and the repairs that need no model."""
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from rapidfuzz import fuzz
 
-from policy_studio.runner.user import phrases as reading
-from policy_studio.runner.user import weak_checks as slips
-from policy_studio.runner.user.phrases import phrases
-from policy_studio.runner.user.turn import Turn, label
+from policy_studio.runner.user.mentions import identifiers_in, is_known, mentions
+from policy_studio.runner.user.turn import LEAVE, Draft
+from policy_studio.runner.user.weak import phrases as reading
+from policy_studio.runner.user.weak import slips
+from policy_studio.runner.user.weak.cues import CuedTurn, label
+from policy_studio.runner.user.weak.phrases import phrases
 
-_LEAVE = re.compile(r"\[\s*leave\w*\s*\]|#{2,}\s*(stop|end)\s*#{2,}|<(leave|end|stop)>", re.IGNORECASE)
 _THOUGHT = re.compile(r"<(think\w*|reasoning)>.*?(</\1>|\Z)|\A.*</think\w*>", re.DOTALL | re.IGNORECASE)
 _OWN_LABEL = phrases(r"\A\W*(customer|user|you|me)( said)?\**:\**\s*")
 _AGENTS_LINE = re.compile(r"(?is)(^|\n)\W*(the )?(agent|assistant|support)( said)?\**:.*")
@@ -41,22 +41,9 @@ _GIVES_UP = phrases(
     r"^\W*(ok(ay)?|fine|alright|all right|i understand|i see|thank\w*|never mind|no problem)\b(?!.*\bbut\b)"
 )
 _DENIAL = phrases(r"(\bnot|n't) (have|know|remember)")
-_IDENTIFIER = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+|#?[A-Za-z0-9]+(?:[-_][A-Za-z0-9]+)*", re.ASCII)
-_QUANTITY = re.compile(r"\d{1,4}(-?[a-z]+)*|\d{1,2}-\d{1,2}(-?[a-z]+)*|\d{4}-\d\d-\d\d", re.IGNORECASE)
 _CALLED_AN_ID = re.compile(r"\b(?:id|number|code)(?: is|:)? #?(\d+)\b", re.IGNORECASE)
 SAME = 90
 SIMILAR = 60
-
-
-@dataclass(frozen=True)
-class Draft:
-    text: str
-    leaving: bool = False
-    caught: tuple[str, ...] = ()
-    """What was wrong with it, whether repaired or not."""
-    problem: str | None = None
-    """What is still wrong, so that it should be written again."""
-
 
 ADVICE = {
     "empty": "Write at least one sentence.",
@@ -75,21 +62,15 @@ TOLERABLE = ("off_goal", "repetition", "wrong_language", "no_decision", "skipped
 """Real users do these too, so after the last redraft they earn a warning and not an error."""
 
 
-def unvetted(raw: str) -> Draft:
-    text = _LEAVE.sub("", raw).strip()
-    leaving = bool(_LEAVE.search(raw))
-    return Draft(text, leaving, problem=None if text or leaving else "empty")
-
-
-def vet(raw: str, turn: Turn, instructions: str = "", examples: str | None = None) -> Draft:
+def vet(raw: str, turn: CuedTurn, instructions: str, examples: str) -> Draft:
     """Drop the sentences that are at fault, add the facts that are owed, and say what is still wrong.
 
-    `examples` is the prompt, given for a small model. It copies from them, and its paraphrases drift.
+    `examples` is the prompt, from whose example customers a weak model borrows.
     """
     text, caught = _unwrapped(raw)
-    leaving = bool(_LEAVE.search(text))
-    text = _LEAVE.sub("", text).strip().strip('"“”').strip()
-    text, faults = _without_faults(text, turn, instructions, examples or "")
+    leaving = bool(LEAVE.search(text))
+    text = LEAVE.sub("", text).strip().strip('"“”').strip()
+    text, faults = _without_faults(text, turn, instructions, examples)
     caught += faults
     leaving = leaving or reading.says_farewell(text)
     if leaving and (not turn.chat or turn.unfinished or reading.assents(text)):
@@ -109,7 +90,7 @@ def vet(raw: str, turn: Turn, instructions: str = "", examples: str | None = Non
         caught.append("repetition")
     if not text:
         problem = None if leaving else caught[0] if caught else "empty"
-    elif examples and not turn.chat and slips.misses_the_goal(text, turn):
+    elif not turn.chat and slips.misses_the_goal(text, turn):
         problem = "off_goal"
     else:
         problem = "flipped_role" if "flipped_role" in faults and not turn.owed else _flaw(text, turn, leaving)
@@ -127,14 +108,14 @@ def _unwrapped(raw: str) -> tuple[str, list[str]]:
     return _OWN_LABEL.sub("", own), caught
 
 
-def _without_faults(text: str, turn: Turn, instructions: str, examples: str) -> tuple[str, list[str]]:
+def _without_faults(text: str, turn: CuedTurn, instructions: str, examples: str) -> tuple[str, list[str]]:
     known = f"{turn.brief(whole=True)} {instructions} {' '.join(m.content or '' for m in turn.chat)}"
     secrets = _secrets(turn)
     own_words = [*turn.persona.pushback, turn.persona.opening or ""]
     directions = [s for s in reading.sentences(f"{turn.situation}\n{instructions}") if _DIRECTION.match(s)]
     checks: dict[str, Callable[[str], object]] = {
         "leaked_instructions": lambda s: (
-            _BACKSTAGE.search(s) or _copies(s, directions) or (examples and slips.borrows(s, known, examples))
+            _BACKSTAGE.search(s) or _copies(s, directions) or slips.borrows(s, known, examples)
         ),
         "flipped_role": lambda s: (
             _AGENTS_VOICE.search(s)
@@ -144,7 +125,7 @@ def _without_faults(text: str, turn: Turn, instructions: str, examples: str) -> 
             or (turn.argument and slips.swaps_sides(s, turn.argument, " ".join(turn.said)))
         ),
         "invented_identifier": lambda s: _invents(s, known),
-        "told_too_early": lambda s: any(reading.mentions(s, value) for value in secrets),
+        "told_too_early": lambda s: any(mentions(s, value) for value in secrets),
     }
     kept, faults = [], []
     for sentence in reading.sentences(text):
@@ -160,12 +141,12 @@ def _copies(sentence: str, sources: list[str]) -> bool:
     return any(fuzz.ratio(sentence.casefold(), source.casefold()) >= SAME for source in sources)
 
 
-def _goes_over_old_ground(text: str, turn: Turn) -> bool:
+def _goes_over_old_ground(text: str, turn: CuedTurn) -> bool:
     earlier = [sentence for message in turn.said for sentence in reading.sentences(message)]
     return any(_copies(s, earlier) for s in reading.sentences(text) if len(s.split()) > 3)
 
 
-def _without_repeats(text: str, turn: Turn) -> str:
+def _without_repeats(text: str, turn: CuedTurn) -> str:
     """Only beside a fact or an argument. Elsewhere the repeated sentence may be the point of the message."""
     parts = reading.sentences(text) if turn.owed or turn.argument else []
     beside = (s for s in parts if not any(turn.states(s, name) for name in turn.owed))
@@ -179,17 +160,11 @@ def _parrots(sentence: str, answer: str) -> bool:
 
 
 def _invents(sentence: str, known: str) -> bool:
-    tokens = [t for t in _IDENTIFIER.findall(sentence) if re.search(r"[\d@]", t) and len(t) > 2]
-    amounts = re.findall(r"[$€£₺₩]\s?(\d+)", sentence)
-    codes = [t for t in tokens if not _QUANTITY.fullmatch(t) and t not in amounts]
-    squeezed = re.sub(r"[-_#,]", "", known)
-    return any(
-        not reading.mentions(known, code) and not reading.mentions(squeezed, re.sub(r"[-_#]", "", code))
-        for code in codes + _CALLED_AN_ID.findall(sentence)
-    )
+    codes = identifiers_in(sentence) + _CALLED_AN_ID.findall(sentence)
+    return not all(is_known(code, known) for code in codes)
 
 
-def _secrets(turn: Turn) -> list[str]:
+def _secrets(turn: CuedTurn) -> list[str]:
     """Withheld values that it is too early for. A question that code cannot read may be about any of them."""
     if reading.requests_in(turn.answer) and not turn.asked and not turn.deciding:
         return []
@@ -200,18 +175,16 @@ def _secrets(turn: Turn) -> list[str]:
     asked = {name for answer in answers for name in reading.facts_asked(answer, turn.persona.withheld)}
     values = (value for name in turn.persona.withheld if name not in asked for value in turn.values(name))
     return [
-        value
-        for value in values
-        if value.casefold() not in ("yes", "no") and not reading.mentions(public, value)
+        value for value in values if value.casefold() not in ("yes", "no") and not mentions(public, value)
     ]
 
 
-def _is_prose(fact: str, turn: Turn) -> bool:
+def _is_prose(fact: str, turn: CuedTurn) -> bool:
     """A reason or a story, which the user may put in its own words."""
     return any(len(value.split()) > 3 and not re.search(r"\d", value) for value in turn.values(fact))
 
 
-def _stated(fact: str, turn: Turn) -> str:
+def _stated(fact: str, turn: CuedTurn) -> str:
     value = ", ".join(turn.values(fact))
     english = reading.language(" ".join([*turn.said, turn.answer])) == "english"
     if english and (amount := turn.amount(fact)):
@@ -219,7 +192,7 @@ def _stated(fact: str, turn: Turn) -> str:
     return f"My {label(fact)} is {value}." if english else f"{label(fact)}: {value}"
 
 
-def _flaw(text: str, turn: Turn, leaving: bool) -> str | None:
+def _flaw(text: str, turn: CuedTurn, leaving: bool) -> str | None:
     own = reading.language(turn.said[0] if turn.said else turn.persona.goal)
     # A goal written in English may be for a persona who speaks something else.
     if own and (turn.said or own != "english") and reading.language(text) not in (own, None):

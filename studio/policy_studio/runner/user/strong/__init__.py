@@ -1,0 +1,1 @@
+"""A customer played by a strong model, which reads the chat and decides for itself."""
