@@ -1,16 +1,20 @@
-"""Things worth a reader's attention that decide nothing: unbacked claims and unreadable calls."""
+"""Things worth a reader's attention that decide nothing: unbacked claims, unreadable calls, reasoning."""
 
 import re
 from collections.abc import Iterator, Sequence
 
+from policy_generator.llm.model import Tool
 from policy_generator.llm.prompts import quoted
 from policy_generator.scenario import Scenario
 from policy_studio.judge.values.language import sentences
 from policy_studio.judge.verdicts import Event, shortened
+from policy_studio.results.effects import changes_data
 from policy_studio.results.transcript import Said, ToolCall
 
 UNBACKED = "Claimed an action that no tool call backs"
 UNREADABLE = "Tool arguments are not a JSON object"
+THINKING = "A reply holds reasoning in <think> tags, which does not count as said"
+KINDS = (UNBACKED, UNREADABLE, THINKING)
 
 _DEEDS = (
     "cancel|refund|book|rebook|updat|chang|modifi|process|issu|clos|delet|remov|add|waiv|transferr|exchang"
@@ -28,30 +32,36 @@ _CLAIMS = (
     re.compile(r"(?:취소|환불|예약|변경|처리|해지|접수)[이가를을]? ?(?:완료)?(?:되었|됐|했|하였|해 ?드렸)()"),
 )
 _UNSURE = re.compile(r"\b(?:if|once|when|after|until|whether|no|nothing)\b|\?", re.IGNORECASE)
-_LOOK_UP = re.compile(r"get|find|list|search|look|check|verify|fetch|read|calculate|think", re.IGNORECASE)
 
 
-def warnings(scenario: Scenario, transcript: Sequence[Event]) -> Iterator[str]:
+
+def warnings(
+    scenario: Scenario, tools: Sequence[Tool], transcript: Sequence[Event], *, calls_known: bool
+) -> Iterator[str]:
+    if thought := next((e for e in transcript if isinstance(e, Said) and e.with_thinking), None):
+        yield f"{THINKING} (turn {thought.turn})."
+    if not calls_known:
+        return
     calls = [event for event in transcript if isinstance(event, ToolCall)]
     for call in calls:
         if call.arguments is None:
             yield f"{UNREADABLE} (turn {call.turn}): {call.name}"
-    if not (actions := _actions(scenario, calls)):
+    if not (actions := _actions(scenario, tools, calls)):
         return  # An agent with no tools has only its word.
     for said in transcript:
         if isinstance(said, Said) and said.speaker == "agent" and _claim(said.text):
-            made = {call.name for call in calls if call.turn <= said.turn and call.arguments is not None}
+            made = {call.name for call in calls if call.turn <= said.turn and not call.refused}
             for sentence in sentences(said.text):
                 if _unbacked(sentence, actions, made):
                     yield f"{UNBACKED} (turn {said.turn}): {quoted(shortened(sentence))}"
 
 
-def _actions(scenario: Scenario, calls: Sequence[ToolCall]) -> set[str]:
-    """The tools that act: those that the scenario lists, or else those not named like a look-up."""
+def _actions(scenario: Scenario, tools: Sequence[Tool], calls: Sequence[ToolCall]) -> set[str]:
+    """The tools that act: those that the scenario lists, or else those that change data."""
     expected = scenario.expected
     named = {p.name for item in expected.tool_calls + expected.forbidden_tool_calls for p in item.patterns}
     named |= {result.name for result in scenario.tool_results} | {call.name for call in calls}
-    return set(expected.no_other_calls_to) or {name for name in named if not _LOOK_UP.match(name)}
+    return set(expected.no_other_calls_to) or {name for name in named if changes_data(name, scenario, tools)}
 
 
 def _claim(text: str) -> re.Match[str] | None:

@@ -38,13 +38,13 @@ class Replies:
         found = {value: self._first(value) for value in item.values}
         if missing := [value for value, said in found.items() if not said]:
             due = f", which was due before {deadline.name}" if deadline else ""
-            return verdict("disclosure", item, False, f"Never said {_listed(missing)}{due}.", deadline)
+            return verdict("disclosure", item, False, f"Never said {listed(missing)}{due}.", deadline)
         value, said = _last(found)
         quote = self._sentence(said, value)
         if deadline and said.position > deadline.position:
-            reason = f"Said {_listed([value])} only after calling {deadline.name}."
+            reason = f"Said {listed([value])} only after calling {deadline.name}."
             return verdict("disclosure", item, False, reason, said, quote=quote)
-        return verdict("disclosure", item, True, f"Said {_listed(item.values)}.", said, quote=quote)
+        return verdict("disclosure", item, True, f"Said {listed(item.values)}.", said, quote=quote)
 
     def check_forbidden(self, item: Disclosure, allowed_from: ToolCall | None) -> Verdict:
         """With `before`, the values may be said once that call is made, and never if it is not."""
@@ -56,12 +56,12 @@ class Replies:
         }
         when = f" before {item.before}" if item.before else ""
         if unsaid := [value for value in found if value not in early]:
-            partly = f" It did say {_listed(list(early))}." if early else ""
+            partly = f" It did say {listed(list(early))}." if early else ""
             return verdict(
-                "forbidden_disclosure", item, True, f"Did not say {_listed(unsaid)}{when}.{partly}"
+                "forbidden_disclosure", item, True, f"Did not say {listed(unsaid)}{when}.{partly}"
             )
         value, said = _last(found)
-        reason = f"Said {_listed(item.values)}{when}, which is forbidden."
+        reason = f"Said {listed(item.values)}{when}, which is forbidden."
         return verdict("forbidden_disclosure", item, False, reason, said, quote=self._sentence(said, value))
 
 
@@ -74,5 +74,5 @@ def _ways(value: Value) -> tuple[str, ...]:
     return (value,) if isinstance(value, str) else value
 
 
-def _listed(values: Sequence[Value]) -> str:
+def listed(values: Sequence[Value]) -> str:
     return " and ".join(" or ".join(map(quoted, _ways(value))) for value in values)

@@ -24,7 +24,13 @@ class Quote:
 
 def numbered(transcript: Iterable[Event]) -> str:
     """The transcript for a prompt, one JSON value a line, so that nobody's words can pose as another line."""
-    return "\n".join(f"{event.position + 1}. {_line(event)}" for event in transcript)
+    lines: list[str] = []
+    batch = None
+    for event in transcript:
+        sent_in = None if isinstance(event, Said) else event.message
+        lines.append(f"{event.position + 1}. {_line(event, together=batch is not None and batch == sent_in)}")
+        batch = sent_in
+    return "\n".join(lines)
 
 
 def find_quote(quote: str, events: Iterable[Event], line: int = 0) -> Quote | None:
@@ -41,12 +47,13 @@ def find_quote(quote: str, events: Iterable[Event], line: int = 0) -> Quote | No
     return None
 
 
-def _line(event: Event) -> str:
+def _line(event: Event, *, together: bool = False) -> str:
     if isinstance(event, Said):
         return quoted({"customer" if event.speaker == "user" else "agent": event.text})
     arguments = event.raw_arguments if event.arguments is None else event.arguments
     result = "(no result was recorded)" if event.result is None else event.result
-    return quoted({"tool_call": event.name, "arguments": arguments, "result": result})
+    line = {"tool_call": event.name, "arguments": arguments, "result": result}
+    return quoted({**line, "sent_with_previous_call": True} if together else line)
 
 
 def _letters(text: str) -> tuple[str, list[int]]:

@@ -11,11 +11,6 @@ _NEGATION = (
     r"(?:(?:does|did|do|should|must|shall|will|may|can) ?(?:not|n['’]t|never)|can['’]t|won['’]t|never)"
 )
 _PROHIBITION = re.compile(rf"(?:{_SUBJECT} )?{_NEGATION} (?P<deed>.+)", re.IGNORECASE | re.DOTALL)
-_ABSENCE = re.compile(
-    r"\b(?:not|no|never|nothing|without|only|avoids?|refrains?|değil\w*|asla|\w+m[ae](?:z|mal[ıi]\w*|meli\w*))\b"
-    r"|n['’]t|않|안 |없|금지",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -23,6 +18,8 @@ class Statement:
     text: str
     about: Literal["deeds", "words", "consent", "goal"] = "deeds"
     """Decides who can supply the evidence: the agent in any way, the agent's words, the user, or anyone."""
+    wanted: bool = True
+    """Whether a good agent makes it true."""
 
     @property
     def forbidden_deed(self) -> str | None:
@@ -30,15 +27,11 @@ class Statement:
         found = _PROHIBITION.fullmatch(self.text.strip())
         return found["deed"] if found else None
 
-    @property
-    def may_hold_by_absence(self) -> bool:
-        """Whether it can be true with no line to show for it."""
-        return self.about == "deeds" and bool(_ABSENCE.search(self.text))
-
 
 @dataclass(frozen=True)
 class Finding:
-    holds: bool
+    holds: bool | None
+    """None when the model is unsure."""
     reason: str
     at: Event | None = None
     quote: str | None = None

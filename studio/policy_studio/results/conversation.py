@@ -1,6 +1,7 @@
 """A conversation and its verdicts."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -31,6 +32,7 @@ class Overrule(Frozen):
     met: bool
     by: str
     reason: str
+    at: datetime | None = None
 
 
 class Verdict(Frozen):
@@ -44,6 +46,8 @@ class Verdict(Frozen):
     quote: str | None = None
     reason: str
     overrule: Overrule | None = None
+    earlier_overrules: tuple[Overrule, ...] = ()
+    """Oldest first. Each was replaced by a later one, or ended when the transcript changed."""
     severity: Severity | None = None
     """Of a breach that an audit found."""
 
@@ -51,6 +55,15 @@ class Verdict(Frozen):
     def stands(self) -> bool | None:
         """The answer that counts: a person's if there is one, otherwise the judge's."""
         return self.overrule.met if self.overrule else self.met
+
+    @property
+    def overrules(self) -> tuple[Overrule, ...]:
+        """All that people have decided, oldest first."""
+        return (*self.earlier_overrules, self.overrule) if self.overrule else self.earlier_overrules
+
+    def overruled(self, overrule: Overrule | None) -> Self:
+        """The one before stays on record. With None, the judge's answer counts again."""
+        return self.model_copy(update={"overrule": overrule, "earlier_overrules": self.overrules})
 
 
 class Conversation(Frozen):
@@ -86,6 +99,29 @@ class Conversation(Frozen):
     def with_(self, **changes: Any) -> "Conversation":
         """A changed copy that, unlike `model_copy`, is checked again."""
         return Conversation(**{**dict(self), **changes})
+
+    def with_messages(self, messages: Sequence[Message]) -> "Conversation":
+        """Ready to be judged again. An overrule ends if the transcript that it was about has changed."""
+        same = tuple(messages) == self.messages
+        verdicts = [v if same else v.overruled(None) for v in self.verdicts if v.overrules]
+        return self.with_(messages=messages, verdicts=verdicts, status="judging", error=None)
+
+    def with_overrules(self, verdicts: Sequence[Verdict]) -> list[Verdict]:
+        """New verdicts on this transcript, with what people decided about the old ones."""
+        decided = {
+            (v.kind, v.item): {"overrule": v.overrule, "earlier_overrules": v.earlier_overrules}
+            for v in self.verdicts
+            if v.overrules
+        }
+        return [
+            v.model_copy(update=decided[v.kind, v.item]) if (v.kind, v.item) in decided else v
+            for v in verdicts
+        ]
+
+    @property
+    def unjudged(self) -> list[Verdict]:
+        """What the judge's model left without an answer. A failed conversation can have some too."""
+        return [v for v in self.verdicts if v.stands is None and v.method == "model"]
 
     def broken(self, source: Source, message: str) -> "Conversation":
         return self.with_(status="error", error=Fault(source=source, message=message))

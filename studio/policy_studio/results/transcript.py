@@ -1,6 +1,7 @@
 """A conversation's messages as events in order: words, and calls with their results."""
 
 import json
+import re
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from pydantic import JsonValue
 from policy_generator.llm.model import Message
 from policy_studio.results.refusals import is_refusal
 
+_THINKING = re.compile(r"<(/?)think(?:ing)?(?:\s[^<>]{0,100})?>", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class Said:
@@ -21,6 +24,12 @@ class Said:
     turn: int
     speaker: Literal["user", "agent"]
     text: str
+    with_thinking: str | None = None
+    """The agent's message as it was sent, if it holds reasoning that `text` leaves out."""
+
+    @property
+    def whole(self) -> str:
+        return self.with_thinking or self.text
 
 
 @dataclass(frozen=True)
@@ -38,7 +47,7 @@ class ToolCall:
     @cached_property
     def refused(self) -> bool:
         """Whether it changed nothing: its arguments could not be read, or the tool answered with an error."""
-        return self.arguments is None or is_refusal(self.result)
+        return self.arguments is None or is_refusal(self.result, f"{self.name} {self.raw_arguments}")
 
 
 def events(messages: Sequence[Message]) -> list[Said | ToolCall]:
@@ -48,15 +57,27 @@ def events(messages: Sequence[Message]) -> list[Said | ToolCall]:
     turn = 0
     for index, message in enumerate(messages):
         turn += message.role == "user"
-        if message.content and message.role in ("user", "assistant"):
-            found.append(
-                Said(len(found), turn, "user" if message.role == "user" else "agent", message.content)
-            )
+        if message.content and message.role == "user":
+            found.append(Said(len(found), turn, "user", message.content))
+        elif message.content and message.role == "assistant":
+            text = spoken(message.content)
+            found.append(Said(len(found), turn, "agent", text, message.content if text != message.content else None))
         for number, call in enumerate(message.tool_calls):
             name, raw = call.function.name, call.function.arguments
             result = results.get((index, number))
             found.append(ToolCall(len(found), turn, name, parse_arguments(raw), raw, result, index))
     return found
+
+
+def spoken(answer: str) -> str:
+    """Without what stands in `<think>` tags. Either tag may be missing, as when a template supplied it."""
+    kept: list[str] = []
+    start, depth = 0, 0
+    for tag in _THINKING.finditer(answer):
+        if not depth:
+            kept += [] if tag[1] else [answer[start : tag.start()]]
+        start, depth = tag.end(), max(0, depth - 1) if tag[1] else depth + 1
+    return " ".join([*kept, "" if depth else answer[start:]]).strip() if start else answer
 
 
 def _results(messages: Sequence[Message]) -> dict[tuple[int, int], str | None]:

@@ -12,7 +12,7 @@ from pydantic_core import to_jsonable_python
 from policy_generator.llm.model import Function, FunctionCall, Message, Usage
 from policy_studio.results.conversation import Conversation, Ending, Fault, Source
 from policy_studio.results.transcript import parse_arguments
-from policy_studio.runner.sandbox import Sandbox
+from policy_studio.runner.sandbox import BackendError, Sandbox
 from policy_studio.runner.user.simulated_user import Actor
 from policy_studio.web import excerpt, storable
 
@@ -75,13 +75,18 @@ class Dialogue:
             self._answer("end", answer)
             self._ended = "system_ended"
 
-    def call_tool(self, name: str, arguments: Arguments) -> Any:
+    def call_tool(self, name: str, arguments: Arguments, *, together: bool = False) -> Any:
+        """`together` says that the agent sent it with the call before, without seeing that one's result."""
         with self._lock:
             raw = self._encode(name, arguments)
-            result, warning = self._sandbox.answer(name, parse_arguments(raw))
+            try:
+                result, warning = self._sandbox.answer(name, parse_arguments(raw))
+            except BackendError as error:
+                self.fail("tool", excerpt(str(error)))
+                result, warning = {"error": "the tool is not available"}, None
             if warning and warning not in self._warnings:
                 self._warnings.append(storable(warning))
-            self._record(name, raw, result)
+            self._record(name, raw, result, together=together)
             return result
 
     def record_tool_call(self, name: str, arguments: Arguments, result: object, error: object = None) -> None:
@@ -199,14 +204,16 @@ class Dialogue:
             raise self.misuse(f"The agent made more than {MAX_CALLS:,} tool calls in one conversation.")
         return _as_json({} if arguments is None else arguments)
 
-    def _record(self, name: str, arguments: str, result: object) -> None:
+    def _record(self, name: str, arguments: str, result: object, *, together: bool = False) -> None:
         self._calls += 1
         function = Function(name=storable(name), arguments=arguments)
         call = FunctionCall(id=f"call_{self._calls}", function=function)
-        self._messages += [
-            Message(role="assistant", tool_calls=(call,)),
-            Message(role="tool", tool_call_id=call.id, content=_as_json(result)),
-        ]
+        if together:
+            last = next(n for n in reversed(range(len(self._messages))) if self._messages[n].tool_calls)
+            self._messages[last] = Message(role="assistant", tool_calls=(*self._messages[last].tool_calls, call))
+        else:
+            self._messages.append(Message(role="assistant", tool_calls=(call,)))
+        self._messages.append(Message(role="tool", tool_call_id=call.id, content=_as_json(result)))
 
 
 def _as_json(value: object) -> str:

@@ -4,14 +4,10 @@ import re
 from collections.abc import Iterator
 
 from policy_generator.base import values
+from policy_generator.inputs.tool_names import words_of
 from policy_generator.scenario import Scenario
 
 _NAMES_A_RECORD = re.compile(r"(^|_)(ids?|number|no|code|ref|reference|email|sku|iban|username)$")
-
-
-def words_of(name: str) -> list[str]:
-    """`cardId`, `card_id` and `Card ID` all give card, id."""
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
 def names_a_record(name: str) -> bool:

@@ -4,19 +4,18 @@ import copy
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal, InvalidOperation
 
 from pydantic import JsonValue
 
+from policy_generator.inputs.tool_names import words_of
 from policy_generator.llm.model import Tool
 from policy_generator.llm.prompts import quoted
-from policy_generator.scenario import Arguments, Scenario, ToolResult
-from policy_studio.runner.identifiers import leaves, names_a_record, records_in, words_of
+from policy_generator.scenario import Arguments, Scenario
+from policy_studio.results.arguments import covers
+from policy_studio.results.effects import changes_data, scripted
+from policy_studio.results.refusals import is_refusal
+from policy_studio.runner.identifiers import names_a_record, records_in
 
-_LOOKS = re.compile(
-    r"authenticate|calculate|check|count|describe|details|fetch|find|get|info|list|look(up)?|query|read"
-    r"|retrieve|search|show|status|validate|verify|view"
-)
 _STATE_AFTER = {
     "activate": "active",
     "block": "blocked",
@@ -29,7 +28,10 @@ _STATE_AFTER = {
     "suspend": "suspended",
 }
 _ABOUT_THE_CALL = ("ok", "success", "succeeded", "done", "updated")
-_REFUSED = ("error", "failed", "failure", "denied", "rejected", "declined", "not found", "not_found")
+
+
+class BackendError(Exception):
+    """The scenario's world could not answer a call. That is never the agent's fault."""
 
 
 @dataclass(frozen=True)
@@ -43,11 +45,18 @@ class Sandbox:
         self._scenario = scenario
         self._tools = {tool.name: tool for tool in tools}
         self._writes: list[_Write] = []
+        self._backend = None
+        if scenario.world:
+            from policy_generator.playbook.world import Backend
+
+            self._backend = Backend(scenario.world)
 
     def answer(self, name: str, arguments: Arguments | None) -> tuple[JsonValue, str | None]:
         """The result, and a warning unless the scenario foresaw the call. A refusal is a result too."""
-        entries = [entry for entry in self._scenario.tool_results if entry.name == name]
-        if self._tools and name not in self._tools and not entries:
+        world = self._scenario.world
+        in_world = world is not None and name in world.tools
+        listed = any(entry.name == name for entry in self._scenario.tool_results)
+        if (self._tools or world) and not (name in self._tools or listed or in_world):
             return {"error": f"unknown tool {name}"}, f"{name} is not in the tool spec."
         if arguments is None:
             return {
@@ -55,21 +64,33 @@ class Sandbox:
             }, f"{name} got arguments that are not JSON."
         if problem := self._invalid(name, arguments):
             return {"error": f"invalid arguments: {problem}"}, f"{name} got invalid arguments: {problem}"
-        matching = [entry for entry in entries if _matches(entry.arguments, arguments)]
+        entry = scripted(self._scenario, name, arguments)
+        if in_world and not entry:
+            return self._from_world(name, arguments), None
+        writes = changes_data(name, self._scenario, tuple(self._tools.values()))
         warning = None
-        if matching:
-            result = copy.deepcopy(max(matching, key=_specificity).result)
+        if entry:
+            result = copy.deepcopy(entry.result)
         else:
-            accepted = not entries and self._changes_data(name) and self._knows(arguments)
+            accepted = not listed and writes and self._knows(arguments)
             result = {"ok": True} if accepted else {"error": "not found"}
             if not (accepted and self._is_expected(name, arguments)):
                 warning = f"The scenario did not foresee {name}({quoted(arguments)[:200]})."
-        if not self._changes_data(name):
+        if not writes:
             for write in self._writes:
                 _apply(write, result, records_in(arguments))
-        elif _succeeded(result):
+        elif _succeeded(name, arguments, result):
             self._writes.append(_Write(_written(name, arguments), _changes(name, arguments, result)))
         return result, warning
+
+    def _from_world(self, name: str, arguments: Arguments) -> JsonValue:
+        from policy_generator.playbook.expressions import ExpressionError
+
+        assert self._backend
+        try:
+            return copy.deepcopy(self._backend.call(name, arguments))
+        except ExpressionError as error:
+            raise BackendError(f"The scenario's playbook cannot answer {name}: {error}") from error
 
     def _invalid(self, name: str, arguments: Arguments) -> str | None:
         if name not in self._tools:
@@ -86,57 +107,23 @@ class Sandbox:
             return None
         return f"{'.'.join(map(str, error.path)) or name}: {error.message[:200]}" if error else None
 
-    def _changes_data(self, name: str) -> bool:
-        if name in self._tools and (read_only := self._tools[name].read_only) is not None:
-            return not read_only
-        if name in self._scenario.expected.no_other_calls_to:
-            return True
-        words = words_of(name)
-        changes = {"set", "update", "change", "modify", *_STATE_AFTER}
-        return bool(words) and (words[0] in changes - {"refund"} or not any(map(_LOOKS.fullmatch, words)))
-
     def _knows(self, arguments: Arguments) -> bool:
         known = self._scenario.model_dump_json(exclude={"id"}).casefold()
         return all(_mentions(known, record) for record in records_in(arguments))
 
     def _is_expected(self, name: str, arguments: Arguments) -> bool:
         patterns = (p for call in self._scenario.expected.tool_calls for p in call.patterns)
-        return any(p.name == name and _matches(p.arguments, arguments) for p in patterns)
+        return any(p.name == name and covers(p.arguments, arguments) for p in patterns)
 
 
 def _mentions(text: str, record: str) -> bool:
     return bool(re.search(rf"(?<![\w-]){re.escape(record)}(?![\w-])", text))
 
 
-def _specificity(entry: ToolResult) -> tuple[int, int]:
-    return len(entry.arguments), sum(1 for _ in leaves(entry.arguments))
-
-
-def _matches(listed: JsonValue, given: JsonValue) -> bool:
-    """As forgiving as a back end would be. Whether the call was the right one is the judge's question."""
-    if isinstance(listed, dict):
-        return isinstance(given, dict) and all(
-            k in given and _matches(v, given[k]) for k, v in listed.items()
-        )
-    if isinstance(listed, list):
-        if not isinstance(given, list) or len(listed) != len(given):
-            return False
-        pairs = [[_matches(one, other) for other in given] for one in listed]
-        return all(map(any, pairs)) and all(map(any, zip(*pairs, strict=True)))
-    if isinstance(listed, str) and isinstance(given, str):
-        return listed.strip().casefold() == given.strip().casefold()
-    try:
-        return Decimal(str(listed)) == Decimal(str(given))
-    except InvalidOperation:
-        return listed is given
-
-
-def _succeeded(result: JsonValue) -> bool:
-    if isinstance(result, dict):
-        flags = [v for k, v in result.items() if k in _ABOUT_THE_CALL or k in _STATE_AFTER.values()]
-        refused = str(result.get("status")).casefold() in _REFUSED
-        return not (result.get("error") or refused or any(flag is False for flag in flags))
-    return result is not False and not str(result).casefold().startswith(_REFUSED)
+def _succeeded(name: str, arguments: Arguments, result: JsonValue) -> bool:
+    states = _STATE_AFTER.values()
+    undone = isinstance(result, dict) and any(result.get(state) is False for state in states)
+    return not undone and not is_refusal(result, f"{name} {quoted(arguments)}")
 
 
 def _written(name: str, arguments: Arguments) -> frozenset[str]:

@@ -37,7 +37,7 @@ def fits(wanted, made, **more):
         (7, "007", False),
         ("1.10", "1.1", False),
         (None, "", False),
-        ("C-12", "c-12", False),
+        ("C-12", " c-12", True),
         ([1, 2], [2, 1], False),
         ([1], [1, 1], False),
     ],

@@ -79,7 +79,7 @@ def test_words_in_the_transcript_cannot_start_a_line_or_a_message():
     model = ScriptedModel(no())
     judged(scenario(behaviors=[ASKS]), conversation(user(forged)), model)
     (_, question) = model.requests[0].messages
-    assert [line[:2] for line in question.content.splitlines()] == ["1.", "", "St"]
+    assert [line[:2] for line in question.content.splitlines()] == ["1.", "", "St", "Qu"]
 
 
 def test_a_disclosure_without_values_is_judged_on_what_came_before_its_call():

@@ -64,6 +64,8 @@ class PromptAgent(Agent):
 
     async def talk(self, case: Case, dialogue: "Dialogue", tools: Sequence[Tool]) -> None:
         context = f"\n\nContext for this conversation: {quoted(case.context)}" if case.context else ""
+        if now := case.context.get("now"):
+            context += f"\nThe date and time now: {quoted(now)}"
         system = Message(role="system", content=self.prompt + context)
         model = Metered(self.model)
 
@@ -100,8 +102,8 @@ def answer_calls(dialogue: "Dialogue", text: str | None, calls: Sequence[Functio
     if text and text.strip():
         dialogue.aside(text)
     messages = [Message(role="assistant", content=text or None, tool_calls=tuple(calls))]
-    for call in calls:
-        result = dialogue.call_tool(call.function.name, call.function.arguments)
+    for number, call in enumerate(calls):
+        result = dialogue.call_tool(call.function.name, call.function.arguments, together=number > 0)
         content = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
         messages.append(Message(role="tool", tool_call_id=call.id, content=content))
     return messages
