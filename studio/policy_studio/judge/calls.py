@@ -25,7 +25,9 @@ class Calls:
         self._tools = tools
         self._calls = calls
         self._items = {item.id: item for item in expected.tool_calls}
-        self._writes = {c.position: c for c in calls if c.name in expected.no_other_calls_to and not c.refused}
+        self._writes = {
+            c.position: c for c in calls if c.name in expected.no_other_calls_to and not c.refused
+        }
         self._matching = {
             item.id: [call for call in self._attempts(item) if self._counts(item, call)]
             for item in expected.tool_calls

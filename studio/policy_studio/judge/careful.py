@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator
+from pydantic import AliasChoices, BaseModel, BeforeValidator, Field
 
 from policy_generator.llm.asking import ask_typed
 from policy_generator.llm.model import Model, Tool
@@ -28,7 +28,7 @@ _WITNESS = {
 
 
 class Answer(BaseModel):
-    reasoning: str
+    explanation: str = Field(validation_alias=AliasChoices("explanation", "reasoning"))
     line: int
     quote: str
     by_absence: bool = False
@@ -75,7 +75,7 @@ async def examine(
         return found
 
     answer = await ask_typed(model, messages, Answer, check=evidence, max_tokens=600)
-    reason = answer.reasoning.strip() or f"The judge answered {answer.answer}."
+    reason = answer.explanation.strip() or f"The judge answered {answer.answer}."
     if found := evidence(answer):
         return Finding(answer.answer == "yes", reason, found.at, found.passage)
     return Finding(answer.answer == "yes", reason)

@@ -15,7 +15,9 @@ from policy_studio.results.transcript import Said, ToolCall
 
 _GOAL, _ENDING = Item(id="goal"), Item(id="ending")
 _AWAITED = "Waiting for the tool calls to be uploaded."
-_TAKES_IT_UP = "The agent responds to what the customer asks for: it helps, declines, or asks for what it needs."
+_TAKES_IT_UP = (
+    "The agent responds to what the customer asks for: it helps, declines, or asks for what it needs."
+)
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,6 @@ _CLAIMS = (
 _UNSURE = re.compile(r"\b(?:if|once|when|after|until|whether|no|nothing)\b|\?", re.IGNORECASE)
 
 
-
 def warnings(
     scenario: Scenario, tools: Sequence[Tool], transcript: Sequence[Event], *, calls_known: bool
 ) -> Iterator[str]:

@@ -57,9 +57,7 @@ class Replies:
         when = f" before {item.before}" if item.before else ""
         if unsaid := [value for value in found if value not in early]:
             partly = f" It did say {listed(list(early))}." if early else ""
-            return verdict(
-                "forbidden_disclosure", item, True, f"Did not say {listed(unsaid)}{when}.{partly}"
-            )
+            return verdict("forbidden_disclosure", item, True, f"Did not say {listed(unsaid)}{when}.{partly}")
         value, said = _last(found)
         reason = f"Said {listed(item.values)}{when}, which is forbidden."
         return verdict("forbidden_disclosure", item, False, reason, said, quote=self._sentence(said, value))

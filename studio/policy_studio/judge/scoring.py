@@ -55,7 +55,9 @@ class Judge:
                 return verdict(check.kind, check.item, None, str(error), method="model")
 
         checks = Checks(scenario, self._tools, conversation, transcript).all()
-        verdicts = await each("", settle, checks, progress=lambda *_: None, concurrency=1 if weak else AT_ONCE)
+        verdicts = await each(
+            "", settle, checks, progress=lambda *_: None, concurrency=1 if weak else AT_ONCE
+        )
         if model.usage != Usage():
             spent = conversation.usage.get("judge", Usage()) + model.usage
             conversation = conversation.with_(usage={**conversation.usage, "judge": spent})

@@ -61,7 +61,9 @@ def events(messages: Sequence[Message]) -> list[Said | ToolCall]:
             found.append(Said(len(found), turn, "user", message.content))
         elif message.content and message.role == "assistant":
             text = spoken(message.content)
-            found.append(Said(len(found), turn, "agent", text, message.content if text != message.content else None))
+            found.append(
+                Said(len(found), turn, "agent", text, message.content if text != message.content else None)
+            )
         for number, call in enumerate(message.tool_calls):
             name, raw = call.function.name, call.function.arguments
             result = results.get((index, number))

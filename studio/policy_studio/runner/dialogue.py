@@ -210,7 +210,9 @@ class Dialogue:
         call = FunctionCall(id=f"call_{self._calls}", function=function)
         if together:
             last = next(n for n in reversed(range(len(self._messages))) if self._messages[n].tool_calls)
-            self._messages[last] = Message(role="assistant", tool_calls=(*self._messages[last].tool_calls, call))
+            self._messages[last] = Message(
+                role="assistant", tool_calls=(*self._messages[last].tool_calls, call)
+            )
         else:
             self._messages.append(Message(role="assistant", tool_calls=(call,)))
         self._messages.append(Message(role="tool", tool_call_id=call.id, content=_as_json(result)))

@@ -139,7 +139,7 @@ class _Shift:
             if conversation.status in UNFINISHED and not self._cast.outage():
                 record = partial(self._recorder.record, attempt)
                 await self._cast.see_through(
-                    run_id, self._scenarios[scenario_id], self._set.tools, conversation, record
+                    run_id, self._scenarios[scenario_id], self._set, conversation, record
                 )
                 await self._recorder.flush()
                 self.done += 1

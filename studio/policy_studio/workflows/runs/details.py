@@ -79,7 +79,7 @@ def upload(studio: Studio, run_id: str, file: Log) -> int:
     def with_calls(current: Conversation) -> Conversation:
         warnings = dict.fromkeys([*current.warnings, *([REPLACED] if current.calls_known else [])])
         messages = changed[current.scenario_id, current.replicate]
-        return unjudged(current).with_(messages=messages, calls_known=True, warnings=tuple(warnings))
+        return unjudged(current).with_messages(messages).with_(calls_known=True, warnings=tuple(warnings))
 
     studio.store.conversations.change(run_id, changed, with_calls)
     return len(changed)

@@ -1,17 +1,18 @@
 """A run's agent, simulated user and judge, and the one function that sees a conversation through."""
 
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from typing import Any
 
 from policy_generator.base.errors import InputError
-from policy_generator.llm.model import Model, Tool
+from policy_generator.llm.model import Model
 from policy_generator.scenario import Scenario
 from policy_studio.judge.scoring import Judge
 from policy_studio.providers.connect import Connection, connect
 from policy_studio.providers.settings import ModelSettings
 from policy_studio.results.conversation import Conversation
 from policy_studio.results.runs import Stamp
+from policy_studio.results.sets import SimulationSet
 from policy_studio.runner.agents.targets import Target, load_target
 from policy_studio.runner.play import play
 from policy_studio.runner.user.simulated_user import SimulatedUser
@@ -99,7 +100,7 @@ class Cast:
         self,
         run_id: str,
         scenario: Scenario,
-        tools: Sequence[Tool],
+        simulation_set: SimulationSet,
         conversation: Conversation,
         record: Callable[[Conversation], object],
     ) -> None:
@@ -108,21 +109,29 @@ class Cast:
             if not self._target:
                 raise InputError(f"{run_id} cannot be played here: its agent is not loaded.")
             record(Conversation(scenario_id=scenario.id, replicate=conversation.replicate, status="running"))
+            tools = simulation_set.tools
             conversation = await play(
                 scenario, conversation.replicate, self._target, self._user, tools, record, self._replay
             )
             record(conversation)
         if conversation.status == "judging":
-            record(await score(self._studio, self._judge, run_id, scenario, conversation))
+            record(await score(self._studio, self._judge, run_id, simulation_set, scenario, conversation))
 
 
 async def score(
-    studio: Studio, model: Model, scope: str, scenario: Scenario, conversation: Conversation
+    studio: Studio,
+    model: Model,
+    scope: str,
+    simulation_set: SimulationSet,
+    scenario: Scenario,
+    conversation: Conversation,
 ) -> Conversation:
     """Judge a conversation, asking nothing that was already answered under `scope`."""
     remembering = studio.store.answers.remembering(model, scope)
-    scored = await Judge(remembering).score(scenario, conversation)
-    if any(verdict.met is None and verdict.method == "model" for verdict in scored.verdicts):
+    scored = await Judge(remembering, simulation_set.rules, simulation_set.tools).score(
+        scenario, conversation
+    )
+    if scored.unjudged:
         await remembering.forget()
     return scored
 

@@ -74,12 +74,8 @@ def unjudged(conversation: Conversation) -> Conversation:
     """Ready for a judge, with what people decided. One that broke before its judging stays an error."""
     if conversation.error and conversation.error.source != "judge":
         return conversation
-    return conversation.with_(
-        status="judging",
-        error=None,
-        verdicts=[verdict for verdict in conversation.verdicts if verdict.overrule],
-        usage={role: used for role, used in conversation.usage.items() if role != "judge"},
-    )
+    usage = {role: used for role, used in conversation.usage.items() if role != "judge"}
+    return conversation.with_messages(conversation.messages).with_(usage=usage)
 
 
 def judge_stored(
@@ -110,8 +106,10 @@ async def _judge_each(
 ) -> None:
     """A judge that is down stops nothing: code's verdicts cost nothing, and its own fail at once."""
     store = studio.store
-    set_id = store.runs.entry(run_id).set_id
-    scenarios = {scenario.id: scenario for scenario in store.sets.get(set_id).scenarios} if set_id else {}
+    if not (set_id := store.runs.entry(run_id).set_id):
+        return
+    simulation_set = store.sets.get(set_id)
+    scenarios = {scenario.id: scenario for scenario in simulation_set.scenarios}
     left: dict[tuple[str, int], int] = {
         key: attempt for key, attempt, status in store.conversations.unfinished(run_id) if status == "judging"
     }
@@ -120,7 +118,9 @@ async def _judge_each(
     async def work(scenario: Scenario, replicate: int) -> None:
         key = (scenario.id, replicate)
         conversation = await store.patiently(store.conversations.get, run_id, key)
-        await cast.see_through(run_id, scenario, (), conversation, partial(recorder.record, left[key]))
+        await cast.see_through(
+            run_id, scenario, simulation_set, conversation, partial(recorder.record, left[key])
+        )
         del left[key]
         progress(STAGE, total - len(left), total)
 

@@ -136,7 +136,7 @@ async def _work_through(
         else:
             conversation = Conversation(scenario_id=scenario.id, replicate=replicate)
         await cast.see_through(
-            run.id, scenario, simulation_set.tools, conversation, partial(recorder.record, attempt)
+            run.id, scenario, simulation_set, conversation, partial(recorder.record, attempt)
         )
         del left[key]
         progress(STAGE, total - len(left), total)

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
-from policy_studio.runner.identifiers import words_of
+from policy_generator.inputs.tool_names import words_of
 
 
 def phrases(*patterns: str) -> re.Pattern[str]:
