@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from policy_generator.inputs.tool_names import words_of
 from policy_generator.llm.prompts import quoted
-from policy_studio.runner.identifiers import names_a_record, words_of
+from policy_studio.runner.identifiers import names_a_record
 from policy_studio.runner.user.mentions import mentions
 from policy_studio.runner.user.turn import Turn
 from policy_studio.runner.user.weak import phrases as reading

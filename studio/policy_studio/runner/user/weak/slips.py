@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 
 from snowballstemmer import stemmer
 
-from policy_studio.runner.identifiers import words_of
+from policy_generator.inputs.tool_names import words_of
 from policy_studio.runner.user.weak import phrases as reading
 from policy_studio.runner.user.weak.cues import CuedTurn
 
