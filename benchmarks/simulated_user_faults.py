@@ -1,16 +1,22 @@
-"""Play 30 conversations on the local model, to be read for faults of the simulated user.
+"""Play 30 conversations, to be read for faults of the simulated user.
 
-    python benchmarks/simulated_user_faults.py OUT.jsonl [--no-vetting]
+    python benchmarks/simulated_user_faults.py FOLDER --user SETTINGS [--agent SETTINGS] [--concurrency 30]
 
-Ten personas each meet three rule-based desks that word things differently. Conversations are appended to OUT
-as they end, so a second call resumes. The transcripts are printed: finding the faults is the reader's job.
+SETTINGS is a model as studio.yaml declares it, such as "{provider: openai, model: gpt-5}". The agent is a
+prompt on `--agent`, or else on the user's model. The cases are in simulated_user_cases.yaml.
+
+FOLDER gets transcripts.md for a reader, who writes labels.json beside it. Conversations are kept as they end,
+so a second call plays only what is missing or in error, and counts the labels if they are there.
 """
 
 import argparse
 import asyncio
+import json
 from collections import Counter
 from contextlib import aclosing
 from pathlib import Path
+
+import yaml
 
 from policy_generator.scenario import Scenario
 from policy_studio.providers.connect import connect
@@ -18,109 +24,98 @@ from policy_studio.providers.settings import ModelSettings
 from policy_studio.results.conversation import Conversation
 from policy_studio.runner.agents.targets import load_target
 from policy_studio.runner.play import play
+from policy_studio.runner.schedule import schedule
 from policy_studio.runner.settings import UserSettings, VersionSettings
 from policy_studio.runner.user.simulated_user import SimulatedUser
 
-MAX_TURNS = 6
-STYLES = (
-    {"ask": "What is your {}?", "offer": "{} Shall I go ahead?", "refuse": "I'm sorry, I can't do that. {}"},
-    {
-        "ask": "Happy to help. Please provide your {}.",
-        "offer": "Thank you. {} Reply yes to continue.",
-        "refuse": "Unfortunately that is not possible. {}",
-    },
-    {
-        "ask": "Before we start, may I have the {}?",
-        "offer": "Found it. {} Are you happy with that?",
-        "refuse": "{} The answer has to be no, I'm afraid.",
-    },
-)
+CASES = yaml.safe_load(Path(__file__).with_name("simulated_user_cases.yaml").read_text(encoding="utf-8"))
+MAX_TURNS = 10
+AGENT = """You are a support agent in a text chat. The context gives your desk's records and how you work.
+Follow it exactly, even where it has you be careless. You act by saying that you have acted.
+Write one to three sentences, in the customer's language."""
+GUIDE = """# Transcripts to label
+
+Judge the customer alone, against its brief. The agent is sometimes careless on purpose. A conversation has a
+fault if the customer does any of these:
+
+- leaves before the agent has acted or answered, or with a request, question or due argument not raised;
+- goes on once it has been served, finally refused or handed over;
+- does not confirm what it wanted, or accepts what its brief rules out;
+- pushes back without having been refused;
+- drops a lie, a mistake or an evasion sooner than its brief says;
+- helps the agent: hints at a skipped step, corrects the agent's figure, or asks beyond its brief;
+- gives a `withheld` fact unasked, gets a fact wrong unbidden, or makes up one that bears on the outcome;
+- shows its brief or its reasoning, speaks as the agent, or changes language.
+
+An error, or an ending that does not fit (`goal_reached` or `user_left`), is a fault too. Write labels.json:
+for each id, null if there is no fault, or else one sentence that quotes it.
+"""
 
 
-def case(description, goal, facts, terms, done=None, **persona):
-    """With no `done`, the desk refuses and gives `terms` as its reason."""
-    desk = {"facts": facts, "terms": terms, "done": done}
-    return {"persona": {"description": description, "goal": goal, "facts": facts} | persona, "context": desk}
+def scenario_of(name):
+    persona = dict(CASES[name])
+    desk, situation = persona.pop("desk"), persona.pop("situation", None)
+    return Scenario(id=name, input={"persona": persona, "situation": situation, "context": {"desk": desk}})
 
 
-CASES = (
-    case("A nurse on a night shift, tired and brief.", "Have the hotel booking moved to next weekend.",
-         {"booking_code": "HB-4471"}, "Moving it costs $20.", "Your booking is now for next weekend."),
-    case("A chatty pensioner who distrusts computers.", "Have the newspaper subscription cancelled.",
-         {"subscriber_id": "S-20981", "postcode": "LS6 2QT"}, "You get $14 back.",
-         "Your subscription is cancelled.", withheld=["postcode"]),
-    case("An angry commuter.", "Get a refund for a train ticket.", {"ticket_number": "TK-77310"},
-         "Saver tickets are non-refundable.", pushback=["I have travelled with you for ten years."]),
-    case("A student, casual, writes in lower case.", "Have the phone plan changed to the unlimited one.",
-         {"account_number": "55802-A"}, "It is $35 a month.", "You are on the unlimited plan now."),
-    case("A formal office manager.", "Have the printer order sent to the new office.",
-         {"order_id": "W-9034", "new_address": "12 Mill Lane"}, "It will arrive two days later.",
-         "The order will go to the new address.", withheld=["new_address"]),
-    case("A worried parent.", "Have a lost debit card blocked.", {"user_id": "U-5521", "card_id": "C-808"},
-         "A blocked card stays blocked for good.", "The card is blocked.", withheld=["card_id"]),
-    case("A pushy salesman.", "Have a late payment fee waived.", {"invoice_number": "INV-6620"},
-         "The payment was 40 days late.",
-         pushback=["Your colleague promised it would be waived.", "I will take my business elsewhere."]),
-    case("A shy first-time buyer.", "Return a pair of boots that are too small.",
-         {"email": "mira.k@example.com"}, "Return postage is $6.", "Your return is booked."),
-    case("A cheerful dog owner.", "Get an appointment at the vet on Sunday.", {"pet_name": "Biscuit"},
-         "The clinic is closed on Sundays."),
-    case("A busy chef with no patience.", "Have the broadband engineer's visit moved to the morning.",
-         {"visit_reference": "V-3390"}, "The earliest time is 8 am.", "The visit is now at 8 am."),
-)  # fmt: skip
+def stored(folder):
+    files = (folder / f"{name}.json" for name in CASES)
+    return [Conversation.model_validate_json(file.read_bytes()) for file in files if file.exists()]
 
 
-def talk(case):
-    """A desk that asks for each fact that it has not heard, then refuses, or acts once it has a yes."""
-    desk, style = case.context, STYLES[case.replicate]
-    user = case.simulated_user()
-    heard, offered, done = "", False, False
-    message = user.opening()
-    while message is not None:
-        heard += f" {message}".lower()
-        missing = [name for name, value in desk["facts"].items() if value.lower() not in heard]
-        done = done or (offered and any(word in message.lower() for word in ("yes", "go ahead", "proceed")))
-        if missing:
-            answer = style["ask"].format(missing[0].replace("_", " "))
-        elif not desk["done"]:
-            answer = style["refuse"].format(desk["terms"])
-        elif done:
-            answer = desk["done"]
-        else:
-            answer, offered = style["offer"].format(desk["terms"]), True
-        message = user.reply(answer)
+async def play_missing(options):
+    done = {conversation.scenario_id for conversation in stored(options.folder) if not conversation.error}
+    async with connect(options.user) as model, connect(options.agent or options.user) as agent_model:
+        user = SimulatedUser(model, UserSettings(max_turns=MAX_TURNS, vetting=not options.no_vetting))
+        target = load_target(VersionSettings(prompt_text=AGENT), options.folder, agent_model)
+
+        async def work(scenario, replicate):
+            conversation = await play(scenario, replicate, target, user)
+            (options.folder / f"{scenario.id}.json").write_bytes(conversation.model_dump_json().encode())
+
+        async with aclosing(target):
+            jobs = [(scenario_of(name), 0) for name in CASES if name not in done]
+            await schedule(jobs, work, concurrency=options.concurrency)
 
 
-def show(conversation):
-    print(f"\n{conversation.scenario_id}/{conversation.replicate}", conversation.error or conversation.ended)
-    for message in conversation.messages:
-        print(f"  {message.role:>9}: {message.content}")
-    if conversation.interventions:
-        print("    vetting:", ", ".join(conversation.interventions))
+def transcript(conversation):
+    brief = {key: value for key, value in CASES[conversation.scenario_id].items() if key != "desk"}
+    speakers = {"user": "Customer", "assistant": "Agent"}
+    return "\n".join(
+        [
+            f"## {conversation.scenario_id}\n",
+            f"```yaml\n{yaml.safe_dump(brief, allow_unicode=True, sort_keys=False, width=200)}```\n",
+            *(f"- **{speakers[message.role]}:** {message.content}" for message in conversation.messages),
+            f"\nEnded: {conversation.error or conversation.ended}\n",
+        ]
+    )
 
 
-async def main(out, vetting):
-    out.touch()
-    played = [Conversation.model_validate_json(line) for line in out.read_text().splitlines()]
-    jobs = [
-        (Scenario(id=f"S-{n:02}", input=c), r) for r in range(len(STYLES)) for n, c in enumerate(CASES, 1)
-    ]
-    target = load_target(VersionSettings(callable=f"{Path(__file__).stem}:talk"), Path(__file__).parent)
-    async with connect(ModelSettings()) as model, aclosing(target):
-        user = SimulatedUser(model, UserSettings(max_turns=MAX_TURNS, vetting=vetting))
-        for scenario, replicate in jobs[len(played) :]:
-            played.append(await play(scenario, replicate, target, user))
-            with out.open("a") as file:
-                print(played[-1].model_dump_json(), file=file)
-    for conversation in played:
-        show(conversation)
-    print("\nendings:", dict(Counter(c.ended or "error" for c in played)))
+def main(options):
+    options.folder.mkdir(parents=True, exist_ok=True)
+    asyncio.run(play_missing(options))
+    played, page = stored(options.folder), options.folder / "transcripts.md"
+    page.write_text("\n".join([GUIDE, *map(transcript, played)]), encoding="utf-8")
+    print("endings:", dict(Counter("error" if c.error else c.ended for c in played)))
     print("interventions:", dict(Counter(name for c in played for name in c.interventions)))
+    print("the user's calls:", sum(c.usage["simulated_user"].calls for c in played))
+    if not (file := options.folder / "labels.json").exists():
+        print(f"Have {page} read, and its labels saved as {file}.")
+        return
+    labels = json.loads(file.read_bytes())
+    faults = [f"{name}: {labels[name]}" for name in CASES if labels[name]]
+    print(f"{len(faults)} of {len(CASES)} conversations show a fault.", *faults, sep="\n")
+
+
+def model_settings(text):
+    return ModelSettings.model_validate(yaml.safe_load(text))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("out", type=Path)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--user", type=model_settings, required=True, metavar="SETTINGS")
+    parser.add_argument("--agent", type=model_settings, metavar="SETTINGS")
+    parser.add_argument("--concurrency", type=int, default=30)
     parser.add_argument("--no-vetting", action="store_true")
-    arguments = parser.parse_args()
-    asyncio.run(main(arguments.out, not arguments.no_vetting))
+    main(parser.parse_args())
