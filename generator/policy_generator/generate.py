@@ -1,22 +1,16 @@
 """From a policy to verified scenarios."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from policy_generator.generated import Generated as Generated
+from policy_generator.generated import Previous as Previous
+from policy_generator.inputs.records import Records, one_table
 from policy_generator.llm.failures import GenerationError as GenerationError
 from policy_generator.llm.model import Model, Tool, Usage
 from policy_generator.llm.together import Progress
-from policy_generator.scenario import Remark, Rule, Scenario
+from policy_generator.scenario import Rule
 from policy_generator.wording.questions import PROMPTS
-from policy_generator.wording.scenarios.real_records import Record
 from policy_generator.wording.steps import estimate_by_wording, generate_by_wording
-
-
-@dataclass(frozen=True)
-class Generated:
-    rules: tuple[Rule, ...]
-    scenarios: tuple[Scenario, ...]
-    remarks: tuple[Remark, ...]
 
 
 def version(model: Model) -> str:
@@ -33,7 +27,10 @@ async def generate(
     model: Model,
     *,
     count: int | None = None,
-    records: Sequence[Record] = (),
+    records: Records = (),
+    playbook: str | None = None,
+    now: str | None = None,
+    previous: Previous | None = None,
     previous_rules: Sequence[Rule] = (),
     retired_ids: Sequence[str] = (),
     progress: Progress = lambda stage, done, total: None,
@@ -45,8 +42,8 @@ async def generate(
         tools,
         model,
         count=count,
-        records=records,
-        previous_rules=previous_rules,
+        records=one_table(records),
+        previous_rules=previous.rules if previous else previous_rules,
         retired_ids=retired_ids,
         progress=progress,
         concurrency=concurrency,

@@ -44,7 +44,7 @@ def test_a_table_may_have_one_column():
         ("a.csv", "id,name\n", "holds no records"),
         ("a.json", "[]", "holds no records"),
         ("a.json", '[{"id": 1}, 2]', "record 2 is not an object"),
-        ("a.json", '{"users": [], "orders": []}', "several groups"),
+        ("a.json", '{"users": [], "orders": []}', "holds no records"),
         ("a.jsonl", '{"id": 1}\n{"id": ', "line 2: not JSON"),
         ("a.yaml", "just words", "not records"),
         ("a.csv", "id,id\n1,2", 'line 1: two columns are named "id"'),
@@ -59,3 +59,16 @@ def test_a_table_may_have_one_column():
 def test_unclear_records_are_refused_with_the_cause(name, text, cause):
     with pytest.raises(InputError, match=f"^{name}.*{cause}"):
         parse_records(text, name)
+
+
+def test_a_database_keeps_its_tables_whether_they_are_lists_or_keyed():
+    text = '{"users": {"u1": {"id": "u1"}}, "plans": {"gold": {"fee": 9}}, "orders": [{"id": 7}]}'
+    assert parse_records(text, "db.json") == {
+        "users": ({"id": "u1"},),
+        "plans": ({"_key": "gold", "fee": 9},),
+        "orders": ({"id": 7},),
+    }
+
+
+def test_records_under_their_keys_are_one_table():
+    assert parse_records('{"u1": {"id": "u1"}, "u2": {"id": "u2"}}', "a.json") == ({"id": "u1"}, {"id": "u2"})

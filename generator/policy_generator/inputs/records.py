@@ -1,9 +1,10 @@
-"""A team's own test records, from JSON, JSON Lines, YAML or CSV: one dict each."""
+"""A team's own test records, from JSON, JSON Lines, YAML or CSV: one table, or a database of several."""
 
 import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from statistics import multimode
 from typing import Any
@@ -15,6 +16,7 @@ MAX_RECORDS_MB = 10
 MAX_RECORDS = 50_000
 
 Record = dict[str, Any]
+Records = Sequence[Record] | Mapping[str, Sequence[Record]]
 Row = tuple[int, list[str]]
 _SEPARATORS = "\t;,|"
 _VALUE = re.compile(r"#?\d+|\w+[-_]\d{2,}|[A-Z]{1,3}\d{3,}|\S+@\S+")
@@ -23,16 +25,33 @@ _TOTAL = re.compile(r"(?:(?:grand )?totals?|sum|합계|toplam):?", re.IGNORECASE
 _ADVICE = "Give a table with a header row, or a list of objects."
 
 
-def parse_records(text: str, name: str) -> tuple[Record, ...]:
+def parse_records(text: str, name: str) -> tuple[Record, ...] | dict[str, tuple[Record, ...]]:
     """Table cells stay text, as written: "007" is an id, and "1.234" is not guessed at."""
     check_size(text, name, MAX_RECORDS_MB)
     text = text.removeprefix("\ufeff")
-    records = _table(text, name) if _is_table(text, name) else _objects(load(text, name), name)
-    if not records:
+    tables = {"": _table(text, name)} if _is_table(text, name) else _tables(load(text, name), name)
+    if not any(tables.values()):
         raise InputError(f"{name}: holds no records. {_ADVICE}")
-    if len(records) > MAX_RECORDS:
+    if sum(map(len, tables.values())) > MAX_RECORDS:
         raise InputError(f"{name}: past the limit of {MAX_RECORDS:,} records. Keep those that tests need.")
-    return tuple(records)
+    found = {table: tuple(records) for table, records in tables.items()}
+    return found if len(found) > 1 else next(iter(found.values()))
+
+
+def as_database(records: Records) -> Mapping[str, Sequence[Record]]:
+    if isinstance(records, Mapping):
+        return records
+    return {"records": records} if records else {}
+
+
+def one_table(records: Records) -> Sequence[Record]:
+    """For a generator that cannot follow links between tables."""
+    if isinstance(records, Mapping):
+        raise InputError(
+            f"The records hold several tables ({', '.join(islice(records, 3))}), which only a playbook can "
+            "link. Use a strong generator model, or give a list with one object for each customer."
+        )
+    return records
 
 
 def _is_table(text: str, name: str) -> bool:
@@ -43,18 +62,22 @@ def _is_table(text: str, name: str) -> bool:
     return not re.match(r"\s*(?:[\[{]|-|[\w-]+:\s)", text)
 
 
+def _tables(document: Any, name: str) -> dict[str, list[Record]]:
+    if not isinstance(document, dict):
+        return {"": _objects(document, name)}
+    if document and all(isinstance(group, list) or _is_keyed(group) for group in document.values()):
+        return {table: _objects(group, f'{name}, "{table}"') for table, group in document.items()}
+    return {"": _objects(document if _is_keyed(document) else [document], name)}
+
+
+def _is_keyed(group: Any) -> bool:
+    return isinstance(group, dict) and all(isinstance(record, dict) for record in group.values())
+
+
 def _objects(document: Any, name: str) -> list[Record]:
     if isinstance(document, dict):
-        values = list(document.values())
-        if len(values) == 1 and isinstance(values[0], list):
-            document = values[0]
-        elif values and all(isinstance(value, dict | list) for value in values):
-            raise InputError(
-                f"{name}: holds several groups ({', '.join(islice(document, 3))}), so it is unclear what one "
-                "record is. Give a list, with all that belongs to one customer in each object."
-            )
-        else:
-            document = [document]
+        holds_keys = all(key in map(str, record.values()) for key, record in document.items())
+        document = [record if holds_keys else {"_key": key} | record for key, record in document.items()]
     if document is not None and not isinstance(document, list):
         raise InputError(f"{name}: these are not records. {_ADVICE}")
     for number, record in enumerate(document or (), 1):

@@ -33,7 +33,7 @@ class SetRequest(Frozen):
     """What generating needs besides the policy and the tools. It is stored, for resuming."""
 
     count: int | None = Field(default=None, ge=1, le=MAX_COUNT)
-    records: tuple[dict[str, Any], ...] = ()
+    records: tuple[dict[str, Any], ...] | dict[str, tuple[dict[str, Any], ...]] = ()
     model: str | None = None
 
 
