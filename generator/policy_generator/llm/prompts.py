@@ -28,6 +28,9 @@ class Prompts:
             for role, text in zip(parts[::2], parts[1::2], strict=True)
         )
 
+    def source(self, name: str) -> str:
+        return self._texts[name]
+
     def text(self, name: str, /, **values: object) -> str:
         return Template(self._texts[name].strip()).substitute(values)
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 U = TypeVar("U")
-Progress = Callable[[str, int, int], None]
+Progress = Callable[[str, int, int], object]
 """Told the name of a stage, how much of it is done, and how much there is."""
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from policy_studio.cli import (
+    audit,
     compare,
     demo,
     doctor,
@@ -50,6 +51,7 @@ add(runs_app, "template", judging.template)
 add(runs_app, "details", judging.details)
 add(runs_app, "judge", judging.judge)
 add(runs_app, "overrule", judging.overrule)
+add(app, "audit", audit.audit)
 add(app, "compare", compare.compare)
 app.add_typer(labels_app, name="labels")
 add(labels_app, "export", labels.export)

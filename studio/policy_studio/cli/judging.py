@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from policy_studio.cli.command import Encoding, Exit, Invocation, Result
-from policy_studio.cli.runs import Concurrency, RunId
+from policy_studio.cli.runs import Audit, Concurrency, RunId
 
 if TYPE_CHECKING:
     from policy_studio.logs.files import Log
@@ -83,11 +83,12 @@ def judge(
         bool, typer.Option("--fresh", help="Ask again what the model already answered.")
     ] = False,
     concurrency: Concurrency = None,
+    audit: Audit = None,
 ) -> Result:
     """Judge a run's transcripts again, as a new run. Nothing is replayed."""
     from policy_studio.workflows.runs.rejudge import copy_for_judging
 
-    copy_id = copy_for_judging(invocation.studio, run_id, judge_model, fresh=fresh)
+    copy_id = copy_for_judging(invocation.studio, run_id, judge_model, fresh=fresh, audit=audit)
     return _shown(invocation, copy_id, judge=True, concurrency=concurrency)
 
 

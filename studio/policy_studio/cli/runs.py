@@ -24,6 +24,10 @@ Concurrency = Annotated[
     int | None,
     typer.Option("--concurrency", min=1, help="Conversations at once: 8, or 1 on the local model."),
 ]
+Audit = Annotated[
+    bool | None,
+    typer.Option("--audit/--no-audit", help="Judge against the whole policy too.", show_default=False),
+]
 OnWorkers = Annotated[bool, typer.Option("--workers", help="Have `policy-studio worker` processes play it.")]
 
 
@@ -46,6 +50,7 @@ def run(
     ] = None,
     exclude: Annotated[list[str] | None, _ids("--exclude", "Leave this scenario out.")] = None,
     workers: OnWorkers = False,
+    audit: Audit = None,
 ) -> Result:
     """Play a set against a version of the agent, and judge each conversation."""
     from policy_generator.base.errors import validated
@@ -61,6 +66,7 @@ def run(
         "rules": split_ids(rules),
         "failed_in": failed_in,
         "exclude": split_ids(exclude),
+        "audit": audit,
     }
     return _start(invocation, set_id, validated(RunRequest, asked, "The run"), workers)
 
@@ -92,7 +98,7 @@ def resume(
             invocation.studio, run_id, invocation.progress, concurrency, workers=_workers(invocation, workers)
         )
 
-    return _attend(invocation, work)
+    return attend(invocation, work)
 
 
 def cancel(invocation: Invocation, run_id: RunId) -> Result:
@@ -160,7 +166,7 @@ def _start(invocation: Invocation, set_id: str, request: "RunRequest", workers: 
     from policy_studio.workflows.runs.start import start_run
 
     start = partial(start_run, workers=_workers(invocation, workers))
-    return _attend(invocation, partial(start, invocation.studio, set_id, request, invocation.progress))
+    return attend(invocation, partial(start, invocation.studio, set_id, request, invocation.progress))
 
 
 def _load_for_good(*modules: str) -> None:
@@ -174,7 +180,7 @@ def _load_for_good(*modules: str) -> None:
         gc.enable()
 
 
-def _attend(invocation: Invocation, work: Callable[[Callable[[str], None]], object]) -> Result:
+def attend(invocation: Invocation, work: Callable[[Callable[[str], None]], object]) -> Result:
     """Show the run that `work` names, also when Ctrl-C cuts it short."""
     from policy_studio.cli.views.run import run_result
 

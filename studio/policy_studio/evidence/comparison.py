@@ -80,6 +80,8 @@ def why_unpaired(baseline: Run, candidate: Run) -> str | None:
         return "their scenarios differ"
     if baseline.simulated_user != candidate.simulated_user:
         return "their simulated users differ"
+    if len({bool(run.judge and "audit" in run.judge.settings) for run in runs}) > 1:
+        return "only one of them was audited"
     return None if _judged_alike(baseline, candidate) else "their judges differ"
 
 

@@ -75,7 +75,7 @@ def _check_names(release: Release, simulation_set: SimulationSet | None) -> None
             f'{RELEASE_FILE}: "rules" is empty, so any run would pass. '
             "Add one, such as {id: overall, metric: pass_rate, min: 0.7}."
         )
-    if simulation_set is None:
+    if simulation_set is None or not simulation_set.scenarios:
         return
     known = {rule.id for rule in simulation_set.rules}
     known.update(*(scenario.cited_rules.union(scenario.rules) for scenario in simulation_set.scenarios))
@@ -108,7 +108,7 @@ def _obstacles(
         yield Obstacle(
             "replay", f"{run.id} replays part of {run.replays}: gate a run that was played afresh."
         )
-    if simulation_set is None:
+    if simulation_set is None or run.audit:
         yield Obstacle("nothing_scored", f"{run.id} has no scenarios to be scored on: import it with --set.")
         return
     yield from incomplete(run, simulation_set, release.exclude)

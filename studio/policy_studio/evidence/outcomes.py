@@ -74,7 +74,7 @@ def rules_kept(conversation: Conversation) -> dict[str, bool]:
     answers = defaultdict(set)
     for verdict in conversation.verdicts:
         if verdict.rule:
-            answers[verdict.rule].add(verdict.stands)
+            answers[verdict.rule].add(verdict.passes)
     return {rule: False not in seen for rule, seen in answers.items() if False in seen or None not in seen}
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from policy_generator.base.frozen import Frozen
 from policy_studio.evidence.agreement import Agreement, agreement
+from policy_studio.evidence.causes import BreachRate, Cause, breach_rates, causes
 from policy_studio.evidence.intervals import CONFIDENCE, Estimate, rate
 from policy_studio.evidence.outcomes import (
     Counts,
@@ -60,6 +61,8 @@ class Spending(Frozen):
 
 
 class Summary(Frozen):
+    causes: tuple[Cause, ...]
+    breach_rates: tuple[BreachRate, ...]
     counts: Counts
     confidence_level: float
     pass_rate: Estimate | None
@@ -88,6 +91,8 @@ def summarise(run: Run, simulation_set: SimulationSet | None, confidence: float 
     items = [(v.kind, met) for c in settled for v in c.verdicts if (met := v.stands) is not None]
     calls = [met for kind, met in items if kind in TOOL_CHECKS]
     return Summary(
+        causes=causes(run, simulation_set),
+        breach_rates=breach_rates(run, simulation_set, confidence),
         counts=count(run),
         confidence_level=confidence,
         pass_rate=rate(means(found), confidence),
@@ -158,7 +163,7 @@ def shares(answers: Iterable[tuple[str, bool]]) -> dict[str, Share]:
 
 def _by_turn(settled: Sequence[Conversation]) -> tuple[TurnResult, ...]:
     first = Counter(
-        min((v.turn for v in c.verdicts if v.stands is False and v.turn is not None), default=None)
+        min((v.turn for v in c.verdicts if v.fails and v.turn is not None), default=None)
         for c in settled
         if c.status == "failed"
     )

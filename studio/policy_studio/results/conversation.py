@@ -57,6 +57,15 @@ class Verdict(Frozen):
         return self.overrule.met if self.overrule else self.met
 
     @property
+    def fails(self) -> bool:
+        """Whether it fails its conversation. A minor breach is only shown."""
+        return self.stands is False and self.severity != "minor"
+
+    @property
+    def passes(self) -> bool | None:
+        return None if self.stands is None else not self.fails
+
+    @property
     def overrules(self) -> tuple[Overrule, ...]:
         """All that people have decided, oldest first."""
         return (*self.earlier_overrules, self.overrule) if self.overrule else self.earlier_overrules
@@ -87,12 +96,14 @@ class Conversation(Frozen):
     session_id: str | None = None
     """What an HTTP agent knew this conversation by, so that its own logs can be matched to it."""
     review: Review | None = None
+    started_at: datetime | None = None
+    """Of a logged chat, if the log says."""
 
     @model_validator(mode="after")
     def _nothing_passes_by_default(self) -> Self:
         if (self.status == "error") != (self.error is not None):
             raise ValueError("a conversation has a fault exactly when its status is error")
-        if self.status == "passed" and not (self.verdicts and all(v.stands for v in self.verdicts)):
+        if self.status == "passed" and not (self.verdicts and all(v.passes for v in self.verdicts)):
             raise ValueError("a conversation passes only on verdicts that are all met")
         return self
 
@@ -104,7 +115,7 @@ class Conversation(Frozen):
         """Ready to be judged again. An overrule ends if the transcript that it was about has changed."""
         same = tuple(messages) == self.messages
         verdicts = [v if same else v.overruled(None) for v in self.verdicts if v.overrules]
-        return self.with_(messages=messages, verdicts=verdicts, status="judging", error=None)
+        return self.with_(messages=messages, verdicts=verdicts, status="judging", error=None, review=None)
 
     def with_overrules(self, verdicts: Sequence[Verdict]) -> list[Verdict]:
         """New verdicts on this transcript, with what people decided about the old ones."""
@@ -128,7 +139,7 @@ class Conversation(Frozen):
 
     def scored(self, verdicts: Sequence[Verdict]) -> "Conversation":
         """Settle the status from the verdicts. One unmet item fails, whatever else could not be evaluated."""
-        answers = [verdict.stands for verdict in verdicts]
+        answers = [verdict.passes for verdict in verdicts]
         unanswered = [v for v in verdicts if v.stands is None and (self.calls_known or v.method == "model")]
         status: Status
         if False in answers:

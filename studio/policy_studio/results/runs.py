@@ -7,6 +7,7 @@ from pydantic import Field, JsonValue
 
 from policy_generator.base.frozen import Frozen
 from policy_generator.llm.model import usual_capability
+from policy_studio.results.audit import AuditOf
 from policy_studio.results.conversation import Conversation
 
 
@@ -51,3 +52,5 @@ class Run(Frozen):
     replays: str | None = None
     """The run whose first turns this one copied. A replay is for debugging, and is evidence of nothing."""
     provenance: Provenance | None = None
+    audit: AuditOf | None = None
+    """Set when it is an audit of a log."""

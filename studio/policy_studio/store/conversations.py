@@ -8,6 +8,7 @@ from sqlalchemy import bindparam, insert, update
 from sqlmodel import Session, col, select
 
 from policy_generator.llm.model import Message
+from policy_studio.results.audit import Review
 from policy_studio.results.conversation import Conversation
 from policy_studio.store.database import Database
 from policy_studio.store.records import Key
@@ -63,6 +64,13 @@ class Conversations:
                 (Key(id, replicate), attempt, status)
                 for id, replicate, attempt, status in session.exec(query)
             ]
+
+    def reviews(self, run_id: str) -> dict[Key, Review | None]:
+        """Of each failed conversation, read a page at a time."""
+        query = select(col(ConversationRow.outcome)).filter_by(run_id=run_id, status="failed")
+        query = query.order_by(col(ConversationRow.position)).execution_options(yield_per=100)
+        with self._database.reading() as session:
+            return {Key(c.scenario_id, c.replicate): c.review for c in session.connection().scalars(query)}
 
     def earlier_attempts(self, run_id: str, key: tuple[str, int]) -> list[Conversation]:
         """Oldest first."""

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from policy_generator.base.frozen import Frozen
+from policy_studio.results.audit import AuditOf
 from policy_studio.results.runs import Stamp
 
 
@@ -59,6 +60,7 @@ class RunEntry:
     judge: Stamp | None
     replays: str | None
     by_status: dict[str, int]
+    audit: AuditOf | None
 
     @property
     def counts(self) -> dict[str, int]:

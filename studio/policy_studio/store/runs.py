@@ -27,6 +27,7 @@ _COPIED = (
     "replicates",
     "replays",
     "provenance",
+    "audit",
 )
 
 
@@ -164,6 +165,7 @@ class Runs(Work):
                 r.judge,
                 r.replays,
                 counts[r.id],
+                r.audit,
             )
             for r in rows
         ]

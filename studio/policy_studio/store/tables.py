@@ -9,6 +9,7 @@ from sqlmodel import Field, SQLModel
 
 from policy_generator.llm.model import Completion, Message, Tool, Usage
 from policy_generator.scenario import Remark, Rule, Scenario, Strength
+from policy_studio.results.audit import AuditOf
 from policy_studio.results.conversation import Conversation
 from policy_studio.results.runs import Provenance, Stamp
 from policy_studio.results.sets import Origin
@@ -122,6 +123,7 @@ class RunRow(WorkRow, table=True):
     queued: bool = False
     """Whether workers play it, in which case it runs without an owner."""
     provenance: Provenance | None = _json(Provenance, default=None)
+    audit: AuditOf | None = _json(AuditOf, default=None)
 
 
 class ConversationRow(Row, table=True):

@@ -15,7 +15,7 @@ from policy_studio.evidence.intervals import CONFIDENCE, Estimate
 from policy_studio.evidence.summary import Summary, summarise
 from policy_studio.results.conversation import Conversation, Verdict
 from policy_studio.results.runs import Run
-from policy_studio.workflows.release.requirements import read_release
+from policy_studio.workflows.release.requirements import load_run, read_release
 from policy_studio.workflows.runs.plan import unattended
 
 EXPLAINED = 20
@@ -27,8 +27,7 @@ def run_result(
 ) -> Result:
     """What `run` prints, with its exit code: 5 while there are errors or the run stopped short."""
     store = invocation.studio.store
-    run = store.runs.get(run_id, messages=False)
-    simulation_set = store.sets.get(run.set_id) if run.set_id else None
+    run, simulation_set = load_run(invocation.studio, run_id)
     if unknown := set(scenarios) - {c.scenario_id for c in run.conversations}:
         raise InputError(f'{run_id} has no scenario "{min(unknown)}". Leave out --scenario to see the run.')
     summary = summarise(run, simulation_set, _confidence(invocation))

@@ -20,4 +20,6 @@ def read_release(studio: Studio) -> Release:
 
 def load_run(studio: Studio, run_id: str, *, messages: bool = False) -> tuple[Run, SimulationSet | None]:
     run = studio.store.runs.get(run_id, messages=messages)
+    if run.audit:
+        return run, studio.store.sets.get(run.audit.set_id, scenarios=False)
     return run, studio.store.sets.get(run.set_id) if run.set_id else None

@@ -77,7 +77,7 @@ def table(report: Report) -> bytes:
 
 
 def _unmet(conversation: Conversation) -> list[Verdict]:
-    return [verdict for verdict in conversation.verdicts if verdict.stands is False]
+    return [verdict for verdict in conversation.verdicts if verdict.fails]
 
 
 def _reasons(conversation: Conversation) -> str:

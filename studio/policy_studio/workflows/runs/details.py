@@ -64,7 +64,8 @@ def upload(studio: Studio, run_id: str, file: Log) -> int:
     """Store all of the file's calls or none. Returns how many conversations now wait for `judge_stored`."""
     run, set_id = finished_run(studio, run_id)
     played = _played(studio, run_id)
-    if judge_stamp(studio, stored_request(studio, run_id).judge_model) != run.judge:
+    request = stored_request(studio, run_id)
+    if judge_stamp(studio, request.judge_model, audit=bool(request.audit)) != run.judge:
         raise InputError(
             f"The judge has changed since {run_id} was scored, and one run cannot have two. "
             f"Use `policy-studio runs judge {run_id}`, and upload the details to the run that it makes."

@@ -5,9 +5,10 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from typing import Any
 
 from policy_generator.base.errors import InputError
-from policy_generator.llm.model import Model
 from policy_generator.scenario import Scenario
-from policy_studio.judge.scoring import Judge
+from policy_studio.judge.audit.auditor import audit, with_audit
+from policy_studio.judge.audit.briefing import Briefing
+from policy_studio.judge.scoring import Judge, today
 from policy_studio.providers.connect import Connection, connect
 from policy_studio.providers.settings import ModelSettings
 from policy_studio.results.conversation import Conversation
@@ -17,7 +18,8 @@ from policy_studio.runner.agents.targets import Target, load_target
 from policy_studio.runner.play import play
 from policy_studio.runner.user.simulated_user import SimulatedUser
 from policy_studio.store.records import RunEntry
-from policy_studio.workflows.project.studio import LOCAL, Studio
+from policy_studio.workflows.audits.explain import explain
+from policy_studio.workflows.project.studio import LOCAL, OnProgress, Studio
 from policy_studio.workflows.runs.plan import RunRequest, replayed_words
 
 CONCURRENCY = 8
@@ -34,6 +36,8 @@ class Cast:
 
     def __init__(self, studio: Studio, request: RunRequest, *, playing: bool = True) -> None:
         self._studio = studio
+        self._request = request
+        self._briefing: Briefing | None = None
         self._models = {"judge": studio.model("judge", request.judge_model)}
         self._connections: list[Connection] = []
         self._target: Target | None = None
@@ -74,7 +78,8 @@ class Cast:
 
     def stamps(self) -> dict[str, Stamp]:
         """Keyed by the fields of a run."""
-        found = {"judge": Judge(self._judge).stamp}
+        judge = Judge(self._judge).stamp
+        found = {"judge": with_audit(judge) if self._request.audit else judge}
         if self._target:
             found |= {"agent": self._target.stamp(self._name), "simulated_user": self._user.stamp}
         return found
@@ -115,25 +120,27 @@ class Cast:
             )
             record(conversation)
         if conversation.status == "judging":
-            record(await score(self._studio, self._judge, run_id, simulation_set, scenario, conversation))
+            record(await self.judged(run_id, simulation_set, scenario, conversation))
 
+    async def judged(
+        self, run_id: str, found: SimulationSet, scenario: Scenario | None, conversation: Conversation
+    ) -> Conversation:
+        """Nothing is asked that was already answered for this run. A logged chat has no scenario."""
+        model = self._studio.store.answers.remembering(self._judge, run_id)
+        scored = conversation
+        if scenario:
+            scored = await Judge(model, found.rules, found.tools).score(scenario, conversation)
+        if self._request.audit:
+            self._briefing = self._briefing or Briefing.of(found)
+            now = today(scenario) if scenario else self._request.now
+            scored = await audit(model, self._briefing, scored, scenario, now=now, before=conversation)
+        if scored.unjudged:
+            await model.forget()
+        return scored
 
-async def score(
-    studio: Studio,
-    model: Model,
-    scope: str,
-    simulation_set: SimulationSet,
-    scenario: Scenario,
-    conversation: Conversation,
-) -> Conversation:
-    """Judge a conversation, asking nothing that was already answered under `scope`."""
-    remembering = studio.store.answers.remembering(model, scope)
-    scored = await Judge(remembering, simulation_set.rules, simulation_set.tools).score(
-        scenario, conversation
-    )
-    if scored.unjudged:
-        await remembering.forget()
-    return scored
+    async def explain(self, run_id: str, progress: OnProgress) -> None:
+        store = self._studio.store
+        await explain(store, store.runs.entry(run_id), self._judge, self.concurrency, progress)
 
 
 def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:

@@ -11,6 +11,7 @@ from policy_studio.results.conversation import Conversation
 from policy_studio.results.runs import Run, Stamp
 from policy_studio.results.sets import SimulationSet
 from policy_studio.store.columns import now
+from policy_studio.workflows.audits.rulebook import with_policy
 from policy_studio.workflows.project.config import MAX_REPLICATES
 from policy_studio.workflows.project.studio import Studio
 from policy_studio.workflows.sets.create import ready_set
@@ -42,6 +43,10 @@ class RunRequest(Frozen):
     """A scenario must fit each of `scenarios`, `rules` and `failed_in` that is given."""
     exclude: tuple[str, ...] = ()
     replay: Replay | None = None
+    audit: bool | None = None
+    """Whether each conversation is judged against the whole policy too. None leaves that to the set."""
+    now: str | None = None
+    """For an audit of a log: when its chats took place."""
 
 
 def plan_run(studio: Studio, set_id: str, request: RunRequest) -> tuple[Run, RunRequest]:
@@ -73,7 +78,22 @@ def plan_run(studio: Studio, set_id: str, request: RunRequest) -> tuple[Run, Run
         replays=replay.run_id if replay else None,
         conversations=tuple(Conversation(scenario_id=id, replicate=number) for id, number in keys),
     )
-    return draft, request.model_copy(update={"version": version})
+    audit = settle_audit(studio, simulation_set, request)
+    return draft, request.model_copy(update={"version": version, "audit": audit})
+
+
+def settle_audit(studio: Studio, simulation_set: SimulationSet, request: RunRequest) -> bool:
+    """By default a set with a playbook is audited, if the judge is capable of it."""
+    judge = studio.model("judge", request.judge_model)
+    if request.audit is None:
+        return bool(simulation_set.playbook and simulation_set.policy) and judge.capable_of == "strong"
+    if request.audit:
+        from policy_studio.judge.audit.auditor import require_capable
+        from policy_studio.judge.audit.briefing import Briefing
+
+        require_capable(judge.identity, judge.capable_of)
+        Briefing.of(with_policy(simulation_set)).check_size()
+    return request.audit
 
 
 def plan_replay(studio: Studio, replay: Replay, version: str | None = None) -> tuple[str, RunRequest]:
@@ -87,6 +107,7 @@ def plan_replay(studio: Studio, replay: Replay, version: str | None = None) -> t
         user_model=asked.user_model,
         judge_model=asked.judge_model,
         replay=replay,
+        audit=bool(asked.audit),
     )
 
 

@@ -14,21 +14,22 @@ from policy_studio.store.records import RunEntry
 from policy_studio.workflows.jobs.supervision import StoppedError, supervised, watch
 from policy_studio.workflows.project.studio import OnProgress, Studio, quietly
 from policy_studio.workflows.runs.participants import Cast
-from policy_studio.workflows.runs.plan import stored_request
+from policy_studio.workflows.runs.plan import settle_audit, stored_request
 from policy_studio.workflows.runs.recorder import Recorder
 
 STAGE = "Judging"
 NOT_JUDGED = "Its conversations are stored but not yet judged. Resume it to judge them."
 
 
-def judge_stamp(studio: Studio, judge_model: str | None) -> Stamp:
+def judge_stamp(studio: Studio, judge_model: str | None, *, audit: bool = False) -> Stamp:
     """Refuses an unknown model or a missing key, and contacts nothing."""
+    from policy_studio.judge.audit.auditor import with_audit
     from policy_studio.judge.scoring import Judge
     from policy_studio.providers.connect import connect
 
     async def read() -> Stamp:
         async with connect(studio.model("judge", judge_model)) as model:
-            return Judge(model).stamp
+            return with_audit(Judge(model).stamp) if audit else Judge(model).stamp
 
     return asyncio.run(read())
 
@@ -48,22 +49,31 @@ def finished_run(studio: Studio, run_id: str) -> tuple[RunEntry, str]:
 
 
 def copy_for_judging(
-    studio: Studio, run_id: str, judge_model: str | None = None, *, fresh: bool = False
+    studio: Studio,
+    run_id: str,
+    judge_model: str | None = None,
+    *,
+    fresh: bool = False,
+    audit: bool | None = None,
 ) -> str:
     """A new run of the same transcripts, waiting for `judge_stored`. The first keeps its verdicts.
 
     Unless `fresh`, a question that the same model has answered for the first run is not asked again.
+    Unless `audit` says, it is audited if the first was.
     """
-    finished_run(studio, run_id)
+    _, set_id = finished_run(studio, run_id)
+    request = stored_request(studio, run_id)
+    audit = bool(request.audit) if audit is None else audit
+    request = request.model_copy(update={"judge_model": judge_model, "audit": audit})
+    settle_audit(studio, studio.store.sets.get(set_id, scenarios=False), request)
     source = studio.store.runs.get(run_id)
     changes = {
         "created_at": now(),
         "status": "stopped",
         "stopped_because": NOT_JUDGED,
-        "judge": judge_stamp(studio, judge_model),
+        "judge": judge_stamp(studio, judge_model, audit=audit),
         "conversations": tuple(map(unjudged, source.conversations)),
     }
-    request = stored_request(studio, run_id).model_copy(update={"judge_model": judge_model})
     copy_id = studio.store.runs.create(source.model_copy(update=changes), request.model_dump(mode="json"))
     if not fresh:
         studio.store.answers.copy(run_id, copy_id)
@@ -125,3 +135,5 @@ async def _judge_each(
         progress(STAGE, total - len(left), total)
 
     await schedule([(scenarios[id], replicate) for id, replicate in left], work, concurrency=cast.concurrency)
+    await recorder.flush()
+    await cast.explain(run_id, progress)

@@ -12,6 +12,7 @@ from policy_studio.runner.schedule import schedule
 from policy_studio.store.conversations import UNFINISHED
 from policy_studio.store.ownership import OwnedError
 from policy_studio.store.records import RunEntry
+from policy_studio.workflows.audits.chats import audit_chats
 from policy_studio.workflows.jobs.dispatch import STAGE, Workers, enqueue, follow
 from policy_studio.workflows.jobs.supervision import StoppedError, supervised, watch
 from policy_studio.workflows.project.studio import OnProgress, Studio, quietly
@@ -97,6 +98,8 @@ async def _carry_out(
             await _play_here(studio, run, cast, progress, keep)
     if workers:
         await follow(studio, run.id, progress, workers.warn)
+        if store.runs.entry(run.id).status == "finished":
+            await cast.explain(run.id, progress)
 
 
 async def _play_here(
@@ -104,9 +107,14 @@ async def _play_here(
 ) -> None:
     store = studio.store
     recorder = Recorder(store, run.id)
+
+    async def work() -> None:
+        await (audit_chats if run.audit else _work_through)(studio, run, cast, recorder, progress)
+        await recorder.flush()
+        await cast.explain(run.id, progress)
+
     try:
-        work = _work_through(studio, run, cast, recorder, progress)
-        await supervised(work, watch(store, store.runs, run.id, keep), recorder.keep_writing())
+        await supervised(work(), watch(store, store.runs, run.id, keep), recorder.keep_writing())
     finally:
         await recorder.flush()
         await store.patiently(store.conversations.abandon_running, run.id)

@@ -11,6 +11,7 @@ def upgrade() -> None:
     for name in ("playbook", "strength", "origin"):
         op.add_column("studio_set", Column(name, Text))
     op.add_column("studio_run", Column("provenance", Text))
+    op.add_column("studio_run", Column("audit", Text))
     op.create_table(
         "studio_earlier_label",
         Column("draw_id", Text, ForeignKey("studio_draw.id"), primary_key=True),

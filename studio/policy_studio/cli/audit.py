@@ -1,0 +1,68 @@
+"""`audit` and `runs scenario`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from policy_studio.cli.command import Encoding, Invocation, Result
+from policy_studio.cli.judging import JudgeModel
+from policy_studio.cli.runs import Concurrency, attend
+from policy_studio.cli.sets import ToolSpec
+
+
+def audit(
+    invocation: Invocation,
+    file: Annotated[Path, typer.Argument(help="A log of chats, or traces.")],
+    set_id: Annotated[str | None, typer.Option("--set", metavar="SET", help="Use this set's policy.")] = None,
+    policy: Annotated[Path | None, typer.Option(help="Use this policy, in place of a set's.")] = None,
+    tools: ToolSpec = None,
+    sample: Annotated[int | None, typer.Option(min=1, help="Audit only this many chats, at random.")] = None,
+    seed: Annotated[int, typer.Option(help="The same seed draws the same sample.")] = 0,
+    now: Annotated[str | None, typer.Option(metavar="TIME", help="When the chats took place.")] = None,
+    estimate: Annotated[bool, typer.Option("--estimate", help="Only say what it would take.")] = False,
+    version: Annotated[str, typer.Option("--app-version", help="A name for the logged agent.")] = "imported",
+    judge_model: JudgeModel = None,
+    concurrency: Concurrency = None,
+    encoding: Encoding = "utf-8",
+) -> Result:
+    """Judge logged chats against every rule of a policy. It needs no scenarios."""
+    from policy_generator.base.errors import validated
+    from policy_studio.cli.views.simulation_set import spending
+    from policy_studio.logs.files import Log
+    from policy_studio.workflows.audits.plan import AuditRequest, plan_audit, store_audit
+    from policy_studio.workflows.runs.start import resume_run
+    from policy_studio.workflows.sets.sources import read_policy, read_tools
+
+    asked = {
+        "judge_model": judge_model,
+        "sample": sample,
+        "seed": seed,
+        "now": now,
+        "version": version,
+        "concurrency": concurrency,
+    }
+    studio = invocation.studio
+    plan = plan_audit(
+        studio,
+        Log.at(file, encoding),
+        validated(AuditRequest, asked, "The audit"),
+        set_id=set_id,
+        policy=read_policy(policy, encoding),
+        tools=read_tools(tools, encoding),
+    )
+    told = (
+        f"{plan.chosen:,} of {plan.chats:,} chats against {plan.rules:,} rules, with {plan.model}. "
+        f"Estimate: {spending(plan.estimate)}."
+    )
+    if estimate:
+        keys = ("chats", "chosen", "rules", "model", "estimate")
+        return Result({key: getattr(plan, key) for key in keys}, [told])
+    invocation.note(told)
+
+    def work(on_stored: Callable[[str], None]) -> None:
+        on_stored(run_id := store_audit(studio, plan, invocation.progress))
+        resume_run(studio, run_id, invocation.progress, concurrency)
+
+    return attend(invocation, work)
