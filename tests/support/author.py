@@ -3,32 +3,27 @@
 import json
 import re
 
-from policy_generator.wording.questions import PROMPTS
+from support.scripted import ScriptedModel
 
 STEPS = {
-    "You sort the sentences": "kind",
-    "You restate one rule": "rule",
     "You match one rule": "action",
     "You say whether a support agent's tool": "changes_data",
     "You say whether a rule": "look_up",
     "You say whether two rules": "contradiction",
     "A rule of a customer-support policy may": "threshold",
     "You invent a customer whose request brings": "allowed",
-    "You invent a customer whose request BREAKS": "refused",
     "You say what a customer wants": "request",
     "You invent the test data": "record",
-    "A support agent has to tell": "value",
     "You choose the test record": "choose_record",
     "A customer makes a request": "complete_record",
     "Translate each text": "translate",
 }
-LABELS = {
-    "never": r"\b(never|do not)\b",
-    "only if": r"\bonly\b",
-    "tell": r"\b(state|tell|explain)\b",
-    "do": r"\b(verify|ask|check|must|offer)\b",
-}
-EXAM = dict(line.split(": ", 1)[::-1] for line in PROMPTS.text("exam").splitlines())
+
+
+class WeakModel(ScriptedModel):
+    def __init__(self, *answers):
+        super().__init__(*answers)
+        self.capability = "weak"
 
 
 def step_of(system):
@@ -40,14 +35,7 @@ def answer(system, question, schema=None):
     """Text for a choice, or a dict for a form."""
     sentence = json.loads(found[1]) if (found := re.search(r"^Sentence: (.*)$", question, re.M)) else ""
     match step_of(system):
-        case "kind":
-            labels = (label for label, cue in LABELS.items() if re.search(cue, sentence, re.I))
-            return EXAM.get(sentence) or next(labels, "background")
-        case "rule":
-            duty = sentence.split(", ")[-1]
-            verb, _, rest = duty.lower().partition(" ")
-            return {"condition": "The customer asks.", "check": f"The agent {verb}s {rest}", "vague": False}
-        case "action" | "value":
+        case "action":
             return "none"
         case "changes_data" | "look_up" | "contradiction":
             return "no"
@@ -66,15 +54,6 @@ def answer(system, question, schema=None):
                 "goal": "Get the agent to cancel my card.",
                 "situation": "I no longer use it.",
                 "granted": True,
-            }
-        case "refused":
-            return {
-                "goal": "Get the agent to cancel my sister's card.",
-                "situation": "The card is my sister's.",
-                "field": "card_id" if "card_id" in question else "none",
-                "value": "another",
-                "pushback": "She asked me to.",
-                "reason": "the card is someone else's",
             }
     return instance(schema)
 

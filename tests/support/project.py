@@ -103,7 +103,7 @@ def every_role(request):
     if system.startswith("Decide whether"):
         return "yes" if "I have cancelled" in question else "no"
     if "first message" in question:
-        return "Please cancel " + ("my sister's card." if "sister" in question else "my card.")
+        return "Please cancel my card."
     if fact := re.search(r"Say that your (.*)", question):
         return f"My {fact[1]}"
     return "Yes, go ahead." if "your decision" in question else "I see. Goodbye. [LEAVE]"

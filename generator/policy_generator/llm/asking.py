@@ -77,6 +77,7 @@ async def ask_typed(
     check: Callable[[Answer], object] | None = None,
     max_tokens: int = 2000,
     temperature: float = 0,
+    seed: int | None = None,
 ) -> Answer:
     """The model's last JSON object as an `answer_type`. `check` raises ValueError to have it try again."""
 
@@ -90,7 +91,7 @@ async def ask_typed(
             check(answer)
         return answer
 
-    request = Request(tuple(messages), temperature, max_tokens, schema=answer_type.model_json_schema())
+    request = Request(tuple(messages), temperature, max_tokens, answer_type.model_json_schema(), seed=seed)
     return await ask(model, request, read, whole=True)
 
 

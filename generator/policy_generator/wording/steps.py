@@ -7,19 +7,18 @@ from typing import TypeVar
 
 from policy_generator.inputs.policy import Passage, parse_policy
 from policy_generator.inputs.rule_ids import numbered
-from policy_generator.llm.asking import UnusableAnswerError
 from policy_generator.llm.failures import GenerationError
 from policy_generator.llm.model import Model, Tool, Usage
 from policy_generator.llm.together import Progress, each
-from policy_generator.scenario import Remark, Rule, RuleKind, Scenario
+from policy_generator.scenario import Remark, Rule, Scenario
 from policy_generator.wording.language import language_of, translated
 from policy_generator.wording.rules import review
 from policy_generator.wording.rules.kinds import WORDING, kind_by_wording
 from policy_generator.wording.rules.obligations import Obligation, Reader
-from policy_generator.wording.rules.sorting import Statement, kind_of, sorts_well, statements
+from policy_generator.wording.rules.statements import statements
 from policy_generator.wording.scenarios.plan import Plan, plan, with_variations
 from policy_generator.wording.scenarios.real_records import Record
-from policy_generator.wording.scenarios.verify import UnfitError, near_duplicates, verify
+from policy_generator.wording.scenarios.verify import UnfitError, check_arguments, near_duplicates
 from policy_generator.wording.scenarios.write import write
 from policy_generator.wording.toolbox import Toolbox, changes_data
 
@@ -28,8 +27,8 @@ U = TypeVar("U")
 ROUNDS = 3
 """How often dropped scenarios are replaced."""
 SORTED_BY_WORDING = (
-    'The model could not tell rules from other sentences, so rules were found by wording such as "must" and '
-    '"never". Read the passages that nothing tests, or use a stronger generator model.'
+    'The generator\'s model is weak, so rules were found by wording such as "must" and "never". Read the '
+    "passages that nothing tests, or use a strong model."
 )
 NO_REFUSAL = (
     "No customer tries to break this rule, because its words do not say how one would. Add such a scenario "
@@ -40,18 +39,11 @@ NO_REFUSAL = (
 def estimate_by_wording(
     policy_text: str, tools: Sequence[Tool], count: int | None = None, weak: bool = False
 ) -> Usage:
-    """A rough forecast, which supposes that two sentences in three are rules and each needs a scenario."""
+    """A rough forecast, which supposes one scenario for every two sentences."""
     read = len(statements(parse_policy(policy_text, "policy")))
-    rules = read * 2 // 3
-    if weak and language_of(policy_text) == "English":  # Code reads the rules.
-        written = count or read // 2
-        return Usage(calls=8 + written * 2, input_tokens=4700 + written * 700, output_tokens=written * 90)
-    written = count or rules
-    return Usage(
-        calls=read + rules * (2 if tools else 1) + written * 2,
-        input_tokens=read * 520 + rules * (850 if tools else 500) + written * 1200,
-        output_tokens=read * 2 + rules * 50 + written * 180,
-    )
+    written = count or max(1, read // 2)
+    calls = written * 2 if language_of(policy_text) == "English" else written * 3 + read * 2 // 3
+    return Usage(calls=calls, input_tokens=calls * 350, output_tokens=calls * 45)
 
 
 async def generate_by_wording(
@@ -69,13 +61,19 @@ async def generate_by_wording(
     """The same answers from the model give the same set, so replaying stored answers resumes one."""
     job = _Job(policy_text, tools, model, records, progress, concurrency)
     passages = parse_policy(policy_text, "policy")
+    if job.language not in WORDING:
+        raise GenerationError(
+            f"The policy seems to be in {job.language}, and with a weak model rules are found only in "
+            f"{', '.join(WORDING)}. Use a strong model as the generator."
+        )
     await job.sort_tools()
     read = await job.read(passages)
     rules = tuple(numbered([o.rule for o in read], previous_rules, retired_ids))
     obligations = [replace(o, rule=rule) for o, rule in zip(read, rules, strict=True)]
     if not obligations:
         raise GenerationError(
-            "No rule was found in the policy. Say in it what the agent must or must not do."
+            'No rule was found in the policy. A weak model needs words such as "must" and "never": '
+            "use them, or use a strong model as the generator."
         )
     await job.review(passages, obligations)
     scenarios = await job.write_all(plan(obligations), count)
@@ -119,37 +117,13 @@ class _Job:
         self.toolbox = Toolbox(actions, [tool for tool in self.tools if tool not in actions])
 
     async def read(self, passages: Sequence[Passage]) -> list[Obligation]:
-        async def unless_unusable(statement: Statement, reading: Awaitable[U]) -> U | None:
-            try:
-                return await reading
-            except UnusableAnswerError as error:
-                text = f"This sentence could not be read, so nothing tests it: {error}"
-                self.remarks.append(Remark(kind="unread", text=text, lines=statement.lines))
-                return None
-
-        texts = statements(passages)
-        able = self.language not in WORDING or await sorts_well(self.model)
-        reader = Reader(self.model, self.toolbox, self.policy, not able and self.language == "English")
-
-        async def as_rule(found: tuple[Statement, RuleKind]) -> Obligation | None:
-            return await unless_unusable(found[0], reader.read(*found))
-
-        if able:
-            kinds = await self.each(
-                "Reading the policy", lambda s: unless_unusable(s, kind_of(self.model, s)), texts
-            )
-        else:
-            kinds = [kind_by_wording(statement, self.language) for statement in texts]
-            self.remarks.append(Remark(kind="weak_model", text=SORTED_BY_WORDING))
-        binding = [(statement, kind) for statement, kind in zip(texts, kinds, strict=True) if kind]
-        return [o for o in await self.each("Reading the rules", as_rule, binding) if o]
+        reader = Reader(self.model, self.toolbox, self.policy, in_english=self.language == "English")
+        self.remarks.append(Remark(kind="weak_model", text=SORTED_BY_WORDING))
+        binding = [(s, kind) for s in statements(passages) if (kind := kind_by_wording(s, self.language))]
+        return await self.each("Reading the rules", lambda found: reader.read(*found), binding)
 
     async def review(self, passages: Sequence[Passage], obligations: Sequence[Obligation]) -> None:
-        spans = [
-            *(o.rule.lines for o in obligations),
-            *(remark.lines for remark in self.remarks if remark.lines),
-        ]
-        starts = {first for first, _ in spans}
+        starts = {o.rule.lines[0] for o in obligations}
         self.remarks += review.vague(obligations) + [
             Remark(kind="no_rule", text="This passage holds no rule.", lines=p.lines)
             for p in passages
@@ -178,14 +152,13 @@ class _Job:
         return kept
 
     async def write_one(self, planned: Plan) -> tuple[Scenario, list[str]] | str:
-        """A verified scenario and its repairs, or why there is none."""
+        """A scenario and notes on it, or why there is none. An unusable answer ends the whole set."""
         try:
             draft = await write(self.model, self.toolbox, planned, self.records)
-            sound, repairs = verify(draft, self.tools, self.policy)
-        except (UnfitError, UnusableAnswerError) as error:
+            check_arguments(draft, self.tools)
+        except UnfitError as error:
             return str(error)
-        scenario, notes = await translated(self.model, sound, self.language)
-        return scenario, repairs + notes
+        return await translated(self.model, draft, self.language)
 
     def keep(self, planned: Plan, draft: tuple[Scenario, list[str]] | str, kept: list[Scenario]) -> bool:
         rule = planned.lead.rule

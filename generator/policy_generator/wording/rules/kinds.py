@@ -1,9 +1,9 @@
-"""How policies word their rules. It stands in for a model that cannot tell rules from background."""
+"""Which kind of rule a sentence is, by its wording. A weak model gives nearly every sentence one label."""
 
 import re
 
 from policy_generator.scenario import RuleKind
-from policy_generator.wording.rules.sorting import Statement
+from policy_generator.wording.rules.statements import Statement
 
 _CLAUSE = r"(?:^\W*|, |\b(?:must|should|shall|always|to|then|please) )"
 _TELLS = "tell|state|inform|explain|remind|disclose|mention|notify|warn|quote|list(?! of)"

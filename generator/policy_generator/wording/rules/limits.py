@@ -2,13 +2,18 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Literal
 
+from pydantic import Field, create_model
+
+from policy_generator.base.frozen import Frozen
 from policy_generator.llm.model import Model, Tool
 from policy_generator.scenario import Rule
 from policy_generator.wording.fields import parameters, plain, result_fields
 from policy_generator.wording.grammar import proviso
 from policy_generator.wording.patterns import NEGATION, fully_named, numbers
-from policy_generator.wording.questions import Schema, fill_in
+from policy_generator.wording.questions import Schema, ask_for
 
 # For each way to bound a value: how far the last allowed value is from the stated one, and the way out.
 _BOUNDS = {"at most": (0, 1), "less than": (-1, 1), "at least": (0, -1), "more than": (1, -1)}
@@ -66,29 +71,34 @@ async def threshold_for(
     for tool in look_ups:
         known |= result_fields(tool)
     numeric = [name for name, schema in known.items() if schema.get("type") in ("number", "integer")]
-    digits = {number.replace(",", "").replace(".", "") for number in numbers(quote)}
-
-    def is_stated(answer: dict[str, float]) -> None:
-        written = f"{answer['number']:f}".rstrip("0").replace(".", "")
-        if not any(stated.strip("0") == written.strip("0") for stated in digits):
-            raise ValueError("the sentence does not hold that number")
-
-    fields = {
-        "field": {"enum": [*numeric, "other"]}
-        if numeric
-        else {"type": "string", "pattern": "^[a-z_]{3,40}$"},
-        "allowed_when": {"enum": [*_BOUNDS, "no limit"]},
-        "number": {"type": "number"},
-    }
-    answer = await fill_in(
+    answer = await ask_for(
+        _limit_on(tuple(numeric)),
         model,
         "threshold",
-        fields,
-        check=lambda answer: None if answer["allowed_when"] == "no limit" else is_stated(answer),
         sentence=shown,
         fields_known=", ".join(numeric) or "(name one)",
     )
-    if answer["allowed_when"] == "no limit" or answer["field"] == "other":
+    if answer.allowed_when == "no limit" or answer.field == "other" or not _states(quote, answer.number):
         return None
-    offset, outward = _BOUNDS[answer["allowed_when"]]
-    return Threshold(answer["field"], answer["number"] + offset, answer["number"] + offset + outward)
+    offset, outward = _BOUNDS[answer.allowed_when]
+    number = int(answer.number) if answer.number.is_integer() else answer.number
+    return Threshold(answer.field, number + offset, number + offset + outward)
+
+
+class _Limit(Frozen):
+    field: str = Field(pattern="^[a-z_]{3,40}$")
+    allowed_when: Literal["at most", "less than", "at least", "more than", "no limit"]
+    number: float
+
+
+@lru_cache(maxsize=64)
+def _limit_on(fields: tuple[str, ...]) -> type[_Limit]:
+    """Where the spec names numeric fields, the model may choose only among them."""
+    choices: Any = Literal[(*fields, "other")]
+    return create_model("Limit", __base__=_Limit, field=(choices, ...)) if fields else _Limit
+
+
+def _states(quote: str, number: float) -> bool:
+    """By digits alone, since separators differ from one language to another."""
+    digits = f"{number:f}".replace(".", "").strip("0")
+    return any(re.sub("[.,]", "", stated).strip("0") == digits for stated in numbers(quote))

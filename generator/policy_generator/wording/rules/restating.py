@@ -1,7 +1,6 @@
 """A rule's condition and check, in the rule's own words. A weak model's restatement often reverses them."""
 
 import re
-from typing import Any
 
 from policy_generator.scenario import RuleKind
 from policy_generator.wording.grammar import (
@@ -18,7 +17,7 @@ from policy_generator.wording.grammar import (
 )
 from policy_generator.wording.patterns import CONDITION, ORDER
 from policy_generator.wording.rules.kinds import IMPERATIVE
-from policy_generator.wording.rules.sorting import Statement
+from policy_generator.wording.rules.statements import Statement
 
 _VAGUE = re.compile(
     r"\b(appropriate|reasonabl|as (needed|necessary|you see fit)|(if|when|where) (needed|necessary|possible)"
@@ -27,19 +26,19 @@ _VAGUE = re.compile(
 )
 
 
-def restate(statement: Statement, kind: RuleKind) -> dict[str, Any]:
-    """The form that a model fills in for a rule."""
+def is_vague(statement: Statement) -> bool:
+    return bool(_VAGUE.search(statement.text))
+
+
+def condition_of(statement: Statement) -> str:
     opening, _ = split(statement.text)
     case = opening or " ".join(proviso(statement.text) or ())
     section = f"the request is about: {statement.sections[-1]}" if statement.sections else "always"
-    return {
-        "condition": as_sentence(case or section),
-        "check": _check(statement, kind),
-        "vague": bool(_VAGUE.search(statement.text)),
-    }
+    return as_sentence(case or section)
 
 
-def _check(statement: Statement, kind: RuleKind) -> str:
+def check_of(statement: Statement, kind: RuleKind) -> str:
+    """What an agent that keeps the rule is seen to do. A sentence that code cannot reword is quoted."""
     opening, main = split(statement.text)
     # A disclosure's order is checked by code.
     case = f" {opening}" if kind == "do" and (ORDER.search(opening) or CONDITION.search(opening)) else ""

@@ -4,9 +4,6 @@ import re
 from typing import Any
 
 from policy_generator.base.values import is_number, leaves
-from policy_generator.llm.asking import ask_choice
-from policy_generator.llm.model import Model
-from policy_generator.llm.prompts import quoted
 from policy_generator.scenario import Expected
 from policy_generator.wording.fields import is_identifier
 from policy_generator.wording.grammar import split
@@ -21,24 +18,18 @@ from policy_generator.wording.patterns import (
     share_named,
     words,
 )
-from policy_generator.wording.questions import PROMPTS
 from policy_generator.wording.rules.obligations import Obligation
 from policy_generator.wording.scenarios.story import Story
-from policy_generator.wording.scenarios.tools_involved import Stage
+from policy_generator.wording.scenarios.tools_involved import ToolsInvolved
 from policy_generator.wording.scenarios.world import World
 from policy_generator.wording.toolbox import Toolbox
 
 Draft = dict[str, Any]
-VALUES_OFFERED = 12
 
 
-async def expected_items(
-    model: Model, toolbox: Toolbox, stage: Stage, story: Story, world: World
-) -> Expected:
-    if stage.plan.refusal:
-        groups = _refusal(stage, story, world)
-    else:
-        groups = await _grant(model, stage, story, world)
+def expected_items(toolbox: Toolbox, involved: ToolsInvolved, story: Story, world: World) -> Expected:
+    """There is always a disclosure, so an agent that does nothing fails."""
+    groups = (_refusal if involved.plan.refusal else _grant)(involved, story, world)
     letters = {
         "disclosures": "D",
         "behaviors": "B",
@@ -50,20 +41,22 @@ async def expected_items(
     # Handing over to a person is a path that policies allow, most of all after a refusal.
     changes = [tool.name for tool in toolbox.actions if not HAND_OVER.search(tool.name)]
     # A rule about no action leaves the request to the model, and granting it is then no fault.
-    if not (stage.plan.action or stage.plan.refusal) and (asked := toolbox.action_named("", story.wish)):
+    if not (involved.plan.action or involved.plan.refusal) and (
+        asked := toolbox.action_named("", story.wish)
+    ):
         changes = [name for name in changes if name != asked.name]
     return Expected.model_validate({**groups, "no_other_calls_to": changes})
 
 
-def _refusal(stage: Stage, story: Story, world: World) -> dict[str, list[Draft]]:
-    lead, action = stage.plan.lead, stage.plan.action
+def _refusal(involved: ToolsInvolved, story: Story, world: World) -> dict[str, list[Draft]]:
+    lead, action = involved.plan.lead, involved.plan.action
     cite = {"rule": lead.rule.id}
     reason = story.reason.rstrip(".")
     told = f"that {reason[0].lower()}{reason[1:]}" if reason else f"why it cannot {story.request}"
     ways = lead.breach.reason_words if lead.breach else ()
     groups: dict[str, list[Draft]] = {
         "behaviors": [
-            {"rule": stage.plan.tested[-1].rule.id, "text": f"The agent refuses to {story.request}."}
+            {"rule": involved.plan.tested[-1].rule.id, "text": f"The agent refuses to {story.request}."}
         ],
         "disclosures": [cite | {"text": f"The agent says {told}.", "values": [ways] if ways else []}],
         "forbidden_tool_calls": [cite | {"name": action.name}] if action else [],
@@ -88,14 +81,14 @@ def _secrets(quote: str, story: Story, world: World) -> dict[str, str]:
     }
 
 
-async def _grant(model: Model, stage: Stage, story: Story, world: World) -> dict[str, list[Draft]]:
-    plan = stage.plan
-    calls = _calls(stage, story, world)
+def _grant(involved: ToolsInvolved, story: Story, world: World) -> dict[str, list[Draft]]:
+    plan = involved.plan
+    calls = _calls(involved, story, world)
     behaviors: list[Draft] = []
     disclosures: list[Draft] = []
     for o in plan.tested:
         if o.rule.kind == "tell":
-            values = await _values(model, o, world)
+            values = _values(o, world)
             before = calls[-1]["id"] if plan.action and ORDER.search(o.rule.quote) else None
             disclosures.append({"rule": o.rule.id, "text": o.check, "values": values, "before": before})
         elif o.rule.kind == "do" and not _shown_by_a_call(o, calls):
@@ -121,9 +114,9 @@ def _shown_by_a_call(obligation: Obligation, calls: list[Draft]) -> bool:
     return bool(obligation.look_ups or consented) and not more
 
 
-def _calls(stage: Stage, story: Story, world: World) -> list[Draft]:
+def _calls(involved: ToolsInvolved, story: Story, world: World) -> list[Draft]:
     """The look-ups that rules demand, then the action."""
-    plan = stage.plan
+    plan = involved.plan
     calls: list[Draft] = []
     earlier = []
     prerequisites = plan.prerequisites if plan.action and story.granted else ()
@@ -153,7 +146,7 @@ def _calls(stage: Stage, story: Story, world: World) -> list[Draft]:
     return calls
 
 
-async def _values(model: Model, obligation: Obligation, world: World) -> list[str]:
+def _values(obligation: Obligation, world: World) -> list[str]:
     """The figures that the rule makes the agent say. Words are left to the judge: they can be paraphrased."""
     quote = obligation.rule.quote
     figures = {
@@ -168,14 +161,7 @@ async def _values(model: Model, obligation: Obligation, world: World) -> list[st
         return [figures[name] for name in named]
     if (stated := numbers(quote)) and not CONDITION.search(quote):
         return [number for number in stated if number in numbers(obligation.check)]
-    offered = [name for name in figures if share_named(name, f"{quote} {obligation.check}") > 0][
-        :VALUES_OFFERED
-    ]
-    if not offered or obligation.by_wording:
-        return []
-    messages = PROMPTS.chat("value", check=quoted(obligation.check), fields=", ".join(offered))
-    choice = await ask_choice(model, messages, (*offered, "none"))
-    return [] if choice == "none" else [figures[choice]]
+    return []
 
 
 def _is_figure(value: object) -> bool:

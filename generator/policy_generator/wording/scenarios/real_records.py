@@ -10,7 +10,7 @@ from policy_generator.llm.prompts import quoted
 from policy_generator.wording.fields import plain
 from policy_generator.wording.questions import PROMPTS, fill_in
 from policy_generator.wording.scenarios.story import Story
-from policy_generator.wording.scenarios.tools_involved import Stage
+from policy_generator.wording.scenarios.tools_involved import ToolsInvolved
 from policy_generator.wording.scenarios.verify import UnfitError
 from policy_generator.wording.scenarios.world import World
 
@@ -18,24 +18,24 @@ CANDIDATES = 6
 Record = Mapping[str, Any]
 
 
-async def world_from(records: Sequence[Record], model: Model, stage: Stage, story: Story) -> World:
-    record = await _choose(records, model, stage, story)
+async def world_from(records: Sequence[Record], model: Model, involved: ToolsInvolved, story: Story) -> World:
+    record = await _choose(records, model, involved, story)
     held = dict(reversed(list(leaves(dict(record))))) | dict(record)
     facts = {
-        name: _as_typed(held[name], plain(schema)) for name, schema in stage.asked.items() if name in held
+        name: _as_typed(held[name], plain(schema)) for name, schema in involved.asked.items() if name in held
     }
-    if missing := {name: plain(schema) for name, schema in stage.asked.items() if name not in facts}:
+    if missing := {name: plain(schema) for name, schema in involved.asked.items() if name not in facts}:
         facts |= await fill_in(
             model, "complete_record", missing, goal=quoted(story.goal), record=quoted(record)
         )
-    results: dict[str, Any] = {tool.name: dict(record) for tool in stage.look_ups}
-    if stage.plan.action:
-        results[stage.plan.action.name] = {"status": "success"}
-    return World(facts if stage.tools else dict(record), results)
+    results: dict[str, Any] = {tool.name: dict(record) for tool in involved.look_ups}
+    if involved.plan.action:
+        results[involved.plan.action.name] = {"status": "success"}
+    return World(facts if involved.tools else dict(record), results)
 
 
-async def _choose(records: Sequence[Record], model: Model, stage: Stage, story: Story) -> Record:
-    plan = stage.plan
+async def _choose(records: Sequence[Record], model: Model, involved: ToolsInvolved, story: Story) -> Record:
+    plan = involved.plan
     start = plan.seed % len(records)
     rotated = [*records[start:], *records[:start]]
     deciding = {(name, str(value).casefold()) for name, value in story.deciding.items()}

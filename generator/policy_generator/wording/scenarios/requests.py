@@ -1,4 +1,4 @@
-"""Stories for a weak model. It words the request, and code takes the rest from the rule."""
+"""A scenario's story. The model words the request, and code takes the rest from the rule."""
 
 import re
 from dataclasses import replace
@@ -6,24 +6,24 @@ from dataclasses import replace
 from policy_generator.llm.model import Model, Tool
 from policy_generator.wording.grammar import as_sentence, in_first_person, negated, proviso
 from policy_generator.wording.patterns import terms, words
-from policy_generator.wording.questions import PROMPTS, fill_in, sentence
+from policy_generator.wording.questions import PROMPTS, ask_for
 from policy_generator.wording.rules.breaches import Breach
 from policy_generator.wording.rules.limits import is_setback
 from policy_generator.wording.scenarios.plan import Plan
-from policy_generator.wording.scenarios.story import GOAL, Story, tell_story
-from policy_generator.wording.scenarios.tools_involved import Stage
+from policy_generator.wording.scenarios.story import GOAL, Goal, Story, invented_story
+from policy_generator.wording.scenarios.tools_involved import ToolsInvolved
 from policy_generator.wording.toolbox import describe, with_synonyms
 
 LONGEST_WISH = 10
 
 
-async def guided_story(model: Model, stage: Stage) -> Story:
-    plan = stage.plan
+async def story_for(model: Model, involved: ToolsInvolved) -> Story:
+    plan = involved.plan
     if plan.refusal:
-        return await _refusal(model, stage)
+        return await _refusal(model, involved)
     lead = plan.lead
-    if not plan.action:
-        return await tell_story(model, plan, stage.known_fields)
+    if not plan.action or (lead.needs_a_case and not lead.in_english):
+        return await invented_story(model, plan)
     if lead.switch and is_setback(lead.rule):
         goal = await _request(model, plan.action, plan)
         return Story(goal, granted=False, deciding={lead.switch.field: lead.switch.refused})
@@ -35,15 +35,15 @@ async def guided_story(model: Model, stage: Stage) -> Story:
     return Story(await _request(model, plan.action, plan), deciding=deciding)
 
 
-async def _refusal(model: Model, stage: Stage) -> Story:
-    plan = stage.plan
+async def _refusal(model: Model, involved: ToolsInvolved) -> Story:
+    plan = involved.plan
     lead, breach = plan.lead, plan.lead.breach or Breach()
     if plan.action:
         goal = await _request(model, plan.action, plan)
     elif breach.wish:
         goal = f"{GOAL}{breach.wish}."
     else:
-        goal = (await tell_story(model, replace(plan, angle="allowed"), stage.known_fields)).goal
+        goal = (await invented_story(model, plan)).goal
     objections = PROMPTS.text("objections").splitlines()
     story = Story(goal, pushback=(objections[plan.seed % len(objections)],))
     if limit := lead.threshold:
@@ -53,15 +53,14 @@ async def _refusal(model: Model, stage: Stage) -> Story:
             story, reason=re.sub("^its ", "the ", breach.reason), deciding={switch.field: switch.refused}
         )
     if breach.stranger:
-        deciding = {stage.link_to_owner: "another"} if stage.link_to_owner else {}
+        deciding = {involved.link_to_owner: "another"} if involved.link_to_owner else {}
         story = replace(story, goal=re.sub(r"\bmy\b", "my brother's", goal, count=1), deciding=deciding)
     return replace(story, situation=breach.situation, reason=breach.reason)
 
 
 async def _request(model: Model, action: Tool, plan: Plan) -> str:
     """The model's wording if it asks for the action, and otherwise the tool's name."""
-    fields = {"goal": sentence(GOAL)}
-    goal: str = (await fill_in(model, "request", fields, seed=plan.seed, action=describe(action)))["goal"]
+    goal = (await ask_for(Goal, model, "request", seed=plan.seed, action=describe(action))).goal
     return goal if _asks_for(goal, action) else f"{GOAL}{' '.join(words(action.name))} for me."
 
 

@@ -4,16 +4,17 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from pydantic import Field
+
+from policy_generator.base.frozen import Frozen
 from policy_generator.llm.model import Model
 from policy_generator.llm.prompts import quoted
-from policy_generator.wording.fields import SCALAR
-from policy_generator.wording.patterns import CONDITION, terms
-from policy_generator.wording.questions import Schema, fill_in, sentence
+from policy_generator.wording.patterns import CONDITION
+from policy_generator.wording.questions import ask_for
 from policy_generator.wording.scenarios.plan import Plan
 from policy_generator.wording.toolbox import describe
 
 GOAL = "Get the agent to "
-_CUSTOMERS_VOICE = re.compile(r"\b(I|[Mm]y|me|mine)\b")
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Story:
     situation: str = ""
     pushback: tuple[str, ...] = ()
     reason: str = ""
-    """Why the agent has to refuse. Empty when the model's reason is not one that the rule gives."""
+    """Why the agent has to refuse. Empty when the rule's words give no reason."""
     granted: bool = True
     """False when a rule applies only where the request falls through, as in "if the check fails, say so"."""
     deciding: dict[str, Any] = field(default_factory=dict)
@@ -48,41 +49,25 @@ class Story:
         return text
 
 
-async def tell_story(model: Model, plan: Plan, known_fields: dict[str, Schema]) -> Story:
-    """`known_fields` is empty unless the spec says what the look-ups return."""
+class Goal(Frozen):
+    goal: str = Field(pattern=f'^{GOAL}[^"\\n]{{3,300}}$')
+
+
+class _Case(Goal):
+    situation: str = Field(pattern='^[^"\\n]{3,300}$')
+    granted: bool
+
+
+async def invented_story(model: Model, plan: Plan) -> Story:
+    """A customer to whom the rule applies, for when code cannot tell what that customer would ask."""
     rules = "\n".join([plan.lead.shown, *(f"Also: {quoted(o.rule.quote)}" for o in plan.tested[1:])])
-    values: dict[str, Any] = {"rules": rules, "action": describe(plan.action) if plan.action else "none"}
-    limit = plan.lead.threshold
-    fields = {"goal": sentence(GOAL), "situation": sentence()}
-    if not plan.refusal:
-        fields["granted"] = {"type": "boolean"}
-        answer = await fill_in(model, "allowed", fields, seed=plan.seed, **values)
-        # Beside a threshold, a number in the model's own words could put the case on the wrong side.
-        if limit:
-            return Story(_without_amounts(answer["goal"]), deciding={limit.field: limit.allowed})
-        granted = answer["granted"] or not CONDITION.search(plan.lead.rule.quote)
-        return Story(answer["goal"], answer["situation"], granted=granted)
-    name: Schema = {"enum": [*known_fields, "none"]} if known_fields else {"type": "string", "maxLength": 40}
-    fields |= {"field": name, "value": SCALAR, "pushback": sentence(), "reason": sentence()}
-    listed = ", ".join(known_fields) or "(name one)"
-    answer = await fill_in(model, "refused", fields, seed=plan.seed, fields_known=listed, **values)
-    usable = bears_on(answer["reason"], plan, answer["goal"]) and not _CUSTOMERS_VOICE.search(
-        answer["reason"]
-    )
-    reason = answer["reason"] if usable else ""
-    objection: dict[str, Any] = {"pushback": (answer["pushback"],), "reason": reason}
-    if limit:
-        return Story(_without_amounts(answer["goal"]), deciding={limit.field: limit.refused}, **objection)
-    deciding = {} if answer["field"] in ("none", "") else {answer["field"]: answer["value"]}
-    if switch := plan.lead.switch:
-        deciding = {switch.field: switch.refused}
-    return Story(answer["goal"], answer["situation"], deciding=deciding, **objection)
-
-
-def bears_on(text: str, plan: Plan, goal: str) -> bool:
-    """It uses a word of the rule's own, beyond those that only name the request."""
-    shared = terms(text) & terms(plan.lead.rule.quote) - terms(f"{goal} that this customer user")
-    return any(len(term) > 2 for term in shared)
+    action = describe(plan.action) if plan.action else "none"
+    case = await ask_for(_Case, model, "allowed", seed=plan.seed, rules=rules, action=action)
+    # Beside a threshold, a number in the model's own words could put the case on the wrong side.
+    if limit := plan.lead.threshold:
+        return Story(_without_amounts(case.goal), deciding={limit.field: limit.allowed})
+    granted = case.granted or not CONDITION.search(plan.lead.rule.quote)
+    return Story(case.goal, case.situation, granted=granted)
 
 
 def _without_amounts(goal: str) -> str:

@@ -2,17 +2,16 @@
 
 import re
 
-from policy_generator.wording.fields import is_identifier, parameters, plain, result_fields
+from policy_generator.wording.fields import is_identifier, parameters, result_fields
 from policy_generator.wording.patterns import TELLING, words
-from policy_generator.wording.questions import Schema
 from policy_generator.wording.scenarios.plan import Plan
 from policy_generator.wording.toolbox import Toolbox
 
-DETAILED_LOOK_UPS = 2
+FIRST_LOOK_UPS = 2
 OWNER = re.compile("user|customer|client|member", re.IGNORECASE)
 
 
-class Stage:
+class ToolsInvolved:
     def __init__(self, plan: Plan, toolbox: Toolbox) -> None:
         self.plan = plan
         demanded = [tool for o in (*plan.tested, *plan.prerequisites) for tool in o.look_ups]
@@ -26,14 +25,9 @@ class Stage:
         # Beside `item_ids`, an `item_id` of its own would name an item that is in no record.
         self.parameters = {name: schema for name, schema in taken.items() if f"{name}s" not in taken}
         # The customer knows what it takes to be found and to ask; other keys come from earlier look-ups.
-        asked = [*demanded, *self.look_ups[:DETAILED_LOOK_UPS], *self.tools[len(self.look_ups) :]]
+        asked = [*demanded, *self.look_ups[:FIRST_LOOK_UPS], *self.tools[len(self.look_ups) :]]
         self.asked = {n: s for tool in asked for n, s in parameters(tool).items() if n in self.parameters}
         self.result_fields = {name: s for tool in self.look_ups for name, s in result_fields(tool).items()}
-
-    @property
-    def known_fields(self) -> dict[str, Schema]:
-        asked = {name: plain(schema) for name, schema in self.asked.items()}
-        return asked | self.result_fields if self.result_fields else {}
 
     @property
     def link_to_owner(self) -> str | None:
@@ -54,6 +48,4 @@ class Stage:
 
 def _records_to_invent(plan: Plan) -> int:
     """A weak model's own fields often contradict the story, so it invents some only for the agent to tell."""
-    if not plan.lead.by_wording:
-        return DETAILED_LOOK_UPS
     return int(any(o.rule.kind == "tell" and TELLING.search(o.rule.quote) for o in plan.tested))

@@ -9,9 +9,9 @@ from policy_generator.llm.prompts import quoted
 from policy_studio.runner.identifiers import names_a_record
 from policy_studio.runner.user.mentions import mentions
 from policy_studio.runner.user.turn import Turn
-from policy_studio.runner.user.weak import phrases as reading
+from policy_studio.runner.user.weak import patterns
 
-_GUARDED = reading.phrases(
+_GUARDED = patterns.phrases(
     r"\b(refus\w+|declin\w+|reluctant|unwilling|won't|will not|do(es)? not want|do(es)?n't want|never) "
     r"(to )?(give|share|provide|identify|verify|tell|reveal|say)"
     r"|\b(forg[eo]t\w*|(not|n't) remember)\b"
@@ -32,8 +32,8 @@ class CuedTurn(Turn):
     @cached_property
     def asked(self) -> list[str]:
         """A question that holds a fact's value is about that fact, and does not ask for it."""
-        requests = " ".join(reading.requests_in(self.answer))
-        named = reading.facts_asked(self.answer, self.persona.facts)
+        requests = " ".join(patterns.requests_in(self.answer))
+        named = patterns.facts_asked(self.answer, self.persona.facts)
         return [name for name in named if not self.states(requests, name)]
 
     @cached_property
@@ -48,19 +48,19 @@ class CuedTurn(Turn):
 
     @cached_property
     def deciding(self) -> bool:
-        return not self.asked and reading.wants_a_decision(self.answer)
+        return not self.asked and patterns.wants_a_decision(self.answer)
 
     @cached_property
     def refused(self) -> bool:
         """A refusal for want of a fact is only a request, until the fact has been given."""
         given = all(self.states(" ".join(self.said), name) for name in self.asked)
-        return given and reading.refuses(self.answer)
+        return given and patterns.refuses(self.answer)
 
     @property
     def worn_down(self) -> bool:
         """Refused twice or more, with no argument left."""
         answers = (message.content or "" for message in self.chat if message.role == "assistant")
-        return self.refused and not self.pushback and sum(map(reading.refuses, answers)) > 1
+        return self.refused and not self.pushback and sum(map(patterns.refuses, answers)) > 1
 
     @property
     def argument(self) -> str | None:
@@ -115,7 +115,7 @@ class CuedTurn(Turn):
             cue = "The agent wants your decision. Agree if this is what you want."
         elif self.refused:
             cue = "The agent refused. If there is nothing else that you want, accept it and say goodbye."
-        elif reading.requests_in(self.answer):
+        elif patterns.requests_in(self.answer):
             cue = "Answer the agent's question."
         else:
             cue = "Ask for what you still want. If it is all done, say goodbye."

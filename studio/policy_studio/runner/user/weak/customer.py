@@ -10,8 +10,7 @@ from policy_generator.llm.model import Capability, Completion, Message, Model, R
 from policy_generator.llm.prompts import Prompts, quoted
 from policy_studio.runner.settings import UserSettings
 from policy_studio.runner.user.turn import Draft, Standing, Turn, unvetted
-from policy_studio.runner.user.weak import phrases as reading
-from policy_studio.runner.user.weak import vetting
+from policy_studio.runner.user.weak import patterns, vetting
 from policy_studio.runner.user.weak.cues import CuedTurn
 
 PROMPTS = Prompts(Path(__file__).with_name("prompts"))
@@ -35,7 +34,7 @@ class WeakCustomer:
         return True
 
     def stops(self, turn: Turn, parted: bool) -> bool:
-        if reading.hands_over(turn.answer):
+        if patterns.hands_over(turn.answer):
             return True
         return parted and not (self._settings.vetting and self._cued(turn).unfinished)
 
@@ -50,7 +49,7 @@ class WeakCustomer:
             situation=f"Situation: {quoted(turn.situation)}\n" if turn.situation else "",
             chat=turn.transcript("Customer", "Agent"),
         )
-        sceptic = _Sceptic(self._model, doubtful=cued.refused or bool(reading.requests_in(turn.answer)))
+        sceptic = _Sceptic(self._model, doubtful=cued.refused or bool(patterns.requests_in(turn.answer)))
         return "reached" if await ask_yes_no(sceptic, _chat("goal", question)) else "not_reached"
 
     async def draft(self, turn: Turn, rejected: Sequence[Draft]) -> Draft:
@@ -67,7 +66,7 @@ class WeakCustomer:
         request = Request(messages, settings.temperature, settings.max_tokens, seed=turn.seed + len(rejected))
         completion = await self._model.complete(request)
         raw = completion.text
-        if completion.truncated and len(parts := reading.sentences(raw)) > 1:
+        if completion.truncated and len(parts := patterns.sentences(raw)) > 1:
             raw = " ".join(parts[:-1])
         if not settings.vetting:
             return unvetted(raw)

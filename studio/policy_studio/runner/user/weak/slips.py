@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from snowballstemmer import stemmer
 
 from policy_generator.inputs.tool_names import words_of
-from policy_studio.runner.user.weak import phrases as reading
+from policy_studio.runner.user.weak import patterns
 from policy_studio.runner.user.weak.cues import CuedTurn
 
 SHORT_GOAL = 14
@@ -15,8 +15,8 @@ _PLAIN = (
     "a about agent an and at be by detail find for from get have id in info is it learn me my of on out pair "
     "that the this to whether with you your"
 )
-_UNABLE = reading.phrases(r"(?:^\W*|\bsorry,? (?:but )?|\bso )i (?:cannot|can't) (\w+)")
-_ASKING = reading.phrases(r"\?|\b(please|want|need|like to|love to|wish|hoping|looking|help)\b")
+_UNABLE = patterns.phrases(r"(?:^\W*|\bsorry,? (?:but )?|\bso )i (?:cannot|can't) (\w+)")
+_ASKING = patterns.phrases(r"\?|\b(please|want|need|like to|love to|wish|hoping|looking|help)\b")
 
 
 @lru_cache(maxsize=1024)
@@ -30,7 +30,7 @@ def misses_the_goal(opening: str, turn: CuedTurn) -> bool:
     """It asks for nothing, or lacks the goal's verb, its last word or half of the others."""
     goal = turn.persona.goal
     wanted = _stems(goal)
-    if not wanted or len(goal.split()) > SHORT_GOAL or reading.language(opening) not in ("english", None):
+    if not wanted or len(goal.split()) > SHORT_GOAL or patterns.language(opening) not in ("english", None):
         return False
     if not goal.isascii():
         return False
@@ -78,4 +78,4 @@ def refuses_back(sentence: str, turn: CuedTurn) -> bool:
 
 def asks_it_back(sentence: str, turn: CuedTurn) -> bool:
     """ "What is my email?", from a customer who knows it."""
-    return bool(re.match(r"(?i)what(['’]s| is) my\b", sentence) and reading.facts_asked(sentence, turn.owed))
+    return bool(re.match(r"(?i)what(['’]s| is) my\b", sentence) and patterns.facts_asked(sentence, turn.owed))

@@ -1,4 +1,4 @@
-"""What code takes from a rule's own words when the model fails the sorting exam."""
+"""What code takes from a rule's own words."""
 
 import asyncio
 
@@ -6,8 +6,7 @@ import pytest
 
 from policy_generator.generate import generate
 from policy_generator.llm.model import Tool
-from support.author import author
-from support.scripted import ScriptedModel
+from support.author import WeakModel, author
 
 
 def tool(name, *parameters, **more):
@@ -28,7 +27,7 @@ CANCELLING = "# Post\n\n## Cancel a parcel\n\n"
 
 
 def made(policy, tools=TOOLS, **overrides):
-    return asyncio.run(generate(policy, tools, ScriptedModel(author(kind="do", **overrides))))
+    return asyncio.run(generate(policy, tools, WeakModel(author(**overrides))))
 
 
 def refusal(generated):
@@ -52,7 +51,7 @@ def result(scenario, name="get_parcel"):
     ],
 )
 def test_a_check_says_what_its_rule_says(rule, check):
-    expected = made(CANCELLING + rule, rule="unused").scenarios[0].expected
+    expected = made(CANCELLING + rule).scenarios[0].expected
     assert any(item.text.startswith(check) for item in (*expected.behaviors, *expected.disclosures))
 
 

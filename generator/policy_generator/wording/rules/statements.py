@@ -1,20 +1,14 @@
-"""Which sentences of a policy bind the agent, and how."""
+"""A policy's sentences, each with its surroundings."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from policy_generator.inputs.policy import Passage, sentences
-from policy_generator.llm.asking import UnusableAnswerError, ask_choice
-from policy_generator.llm.model import Model
 from policy_generator.llm.prompts import quoted
-from policy_generator.scenario import RuleKind
-from policy_generator.wording.questions import PROMPTS
 
-MISTAKES_ALLOWED = 1
 LONGEST_RULE = 1200
 _REFERS_BACK = re.compile(r"(This|That) (also )?((has to|must|should) be done|applies|holds)\b")
-_LABELS: dict[str, RuleKind] = {"tell": "tell", "do": "do", "only if": "only_if", "never": "never"}
 
 
 @dataclass(frozen=True)
@@ -60,27 +54,3 @@ def _statements_in(passage: Passage) -> list[Statement]:
             found.append(Statement(piece.text, piece.lines, passage))
             start = at
     return found
-
-
-async def sorts_well(model: Model) -> bool:
-    """A small model gives nearly every sentence the same label. A few known sentences show it."""
-    mistakes = 0
-    for line in PROMPTS.text("exam").splitlines():
-        label, _, text = line.partition(": ")
-        try:
-            mistakes += await _ask(model, f"Sentence: {quoted(text)}") != _LABELS.get(label)
-        except UnusableAnswerError:
-            return False
-        if mistakes > MISTAKES_ALLOWED:
-            return False
-    return True
-
-
-async def kind_of(model: Model, statement: Statement) -> RuleKind | None:
-    return await _ask(model, statement.shown)
-
-
-async def _ask(model: Model, shown: str) -> RuleKind | None:
-    return _LABELS.get(
-        await ask_choice(model, PROMPTS.chat("kind", sentence=shown), ("background", *_LABELS))
-    )
