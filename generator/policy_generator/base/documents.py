@@ -15,6 +15,8 @@ MAX_DEPTH = 100
 MAX_VALUES = 2_000_000
 DEFAULT_ENCODING = "utf-8-sig"
 
+_ADVICE = "Save it as UTF-8, or name its encoding with --encoding (such as utf-16, cp1252 or cp949)."
+
 
 def read_bytes(path: Path, max_mb: int) -> bytes:
     try:
@@ -31,16 +33,19 @@ def decode(data: bytes, name: str, encoding: str = DEFAULT_ENCODING) -> str:
     """Text with plain newlines and no byte-order mark."""
     if data.startswith((b"%PDF", b"PK\x03\x04")):
         raise InputError(f"{name}: this is a PDF or an Office document, not text. Save it as plain text.")
-    advice = "Save it as UTF-8, or name its encoding with --encoding (such as utf-16, cp1252 or cp949)."
     try:
         text = data.decode(encoding)
-    except LookupError:
-        raise InputError(f'{name}: "{encoding}" is not a known encoding. {advice}') from None
-    except UnicodeError:
-        raise InputError(f"{name}: not valid {encoding.removesuffix('-sig')} text. {advice}") from None
+    except (LookupError, UnicodeError) as error:
+        raise undecodable(name, encoding, error) from None
     if "\0" in text:
-        raise InputError(f"{name}: holds NUL bytes, so it is binary or UTF-16. {advice}")
+        raise InputError(f"{name}: holds NUL bytes, so it is binary or UTF-16. {_ADVICE}")
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def undecodable(name: str, encoding: str, error: LookupError | UnicodeError) -> InputError:
+    if isinstance(error, LookupError):
+        return InputError(f'{name}: "{encoding}" is not a known encoding. {_ADVICE}')
+    return InputError(f"{name}: not valid {encoding.removesuffix('-sig')} text. {_ADVICE}")
 
 
 def read_text(path: Path, max_mb: int, encoding: str = DEFAULT_ENCODING) -> str:

@@ -1,129 +1,168 @@
-"""Conversation files: JSON Lines, read a line at a time so that a large log takes little memory."""
+"""A log's JSON values, read one at a time so that a large log takes little memory."""
 
 import io
 import json
-from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from decimal import Decimal
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, TextIO
 
-from pydantic import ConfigDict, Field
+import ijson
 
-from policy_generator.base.documents import DEFAULT_ENCODING, MB, decode, read_bytes
-from policy_generator.base.errors import InputError, validated
-from policy_generator.base.frozen import Frozen
-from policy_generator.base.structured import load
-from policy_generator.scenario import Text
-from policy_studio.logs.chat import read_messages
-from policy_studio.results.conversation import Conversation, Ending
+from policy_generator.base.documents import DEFAULT_ENCODING, MAX_DEPTH, MB, decode, read_bytes, undecodable
+from policy_generator.base.errors import InputError
 
 MAX_LOG_MB = 200
+"""For a log that is held in memory: an upload or a pipe."""
+MAX_FILE_MB = 2000
 MAX_LINE_MB = 10
-MAX_CONVERSATIONS = 100_000
+
+OTLP_LISTS = (
+    "resourceSpans",
+    "resource_spans",
+    "batches",
+    "scopeSpans",
+    "scope_spans",
+    "instrumentationLibrarySpans",
+    "spans",
+)
+LISTS = (*OTLP_LISTS, "data", "traces", "conversations")
+"""The keys under which an export keeps its list of records."""
+
+_CHUNK = 64 * 1024
+_Events = Iterator[tuple[str, Any]]
 
 
 @dataclass(frozen=True)
 class Log:
-    """A file's bytes, and the name that messages call it by."""
+    """A file's bytes or its path, and the name that messages call it by."""
 
     name: str
-    data: bytes
+    data: bytes | Path
     encoding: str = DEFAULT_ENCODING
 
     @classmethod
-    def at(cls, path: Path, encoding: str = DEFAULT_ENCODING) -> "Log":
-        return cls(str(path), read_bytes(path, MAX_LOG_MB), encoding)
+    def at(cls, path: Path, encoding: str = DEFAULT_ENCODING) -> Self:
+        """A log is read more than once, so what comes through a pipe is kept."""
+        return cls(str(path), path if path.is_file() else read_bytes(path, MAX_LOG_MB), encoding)
 
     def lines(self) -> Iterator[tuple[str, Any]]:
-        """Each line's place and value."""
-        if len(self.data) > MAX_LOG_MB * MB:
-            raise InputError(
-                f"{self.name}: larger than the limit of {MAX_LOG_MB} MB. Split it into smaller files."
-            )
-        if next(filter(str.strip, self._text_lines()), "").lstrip().startswith("["):
-            yield from self._entries()
-            return
-        for number, line in enumerate(self._text_lines(), 1):
+        """The place and value of each line of JSON Lines, or of each entry of one JSON document."""
+        with self._text() as text:
+            read = self._lines if _is_json_lines(text) else self._entries
+        with self._text() as text:
+            yield from read(text)
+
+    def _lines(self, text: TextIO) -> Iterator[tuple[str, Any]]:
+        for number, line in enumerate(iter(partial(text.readline, MAX_LINE_MB * MB + 1), ""), 1):
             where = f"{self.name}, line {number}"
             if len(line) > MAX_LINE_MB * MB:
                 raise InputError(f"{where}: longer than the limit of {MAX_LINE_MB} MB. Shorten it.")
-            if line.strip():
+            if (line := line.removeprefix("\ufeff")).strip():
                 try:
                     yield where, json.loads(line)
                 except (ValueError, RecursionError) as error:
-                    decode(self.data, self.name, self.encoding)  # A wrong encoding is the better explanation.
+                    decode(line.encode(errors="replace"), self.name)  # A binary file has its own message.
                     cause = getattr(error, "msg", "too deep or too long a value")
                     raise InputError(
                         f"{where}: not JSON ({cause}). Put one JSON object on each line."
                     ) from None
 
-    def _entries(self) -> Iterator[tuple[str, Any]]:
-        """The same lines, saved as one JSON list."""
-        entries = load(decode(self.data, self.name, self.encoding), self.name)
-        return ((f"{self.name}, entry {number}", entry) for number, entry in enumerate(entries, 1))
-
-    def _text_lines(self) -> Iterator[str]:
+    def _entries(self, text: TextIO) -> Iterator[tuple[str, Any]]:
+        chunks = (c.lstrip("\ufeff").encode(errors="replace") for c in iter(partial(text.read, _CHUNK), ""))
+        events = ijson.basic_parse(ijson.from_iter(chunks), multiple_values=True)
+        number = 1
         try:
-            with io.TextIOWrapper(io.BytesIO(self.data), self.encoding) as text:
-                yield from (line.removeprefix("\ufeff") for line in text)
-        except (UnicodeError, LookupError):
-            decode(self.data, self.name, self.encoding)  # It raises the message that every other file gets.
+            for event in events:
+                for entry in _records(event, events, LISTS, 0):
+                    yield f"{self.name}, entry {number}", entry
+                    number += 1
+        except UnicodeDecodeError as error:
+            if error.encoding == "utf-8" and error.object[error.start] == 0xED:
+                raise InputError(
+                    f"{self.name}, entry {number}: holds half of a Unicode pair. Save the log as JSON Lines."
+                ) from None
             raise
-
-
-class _Header(Frozen):
-    """Logs carry keys of their own, such as timestamps, so unknown ones are let be."""
-
-    model_config = ConfigDict(extra="ignore")
-
-    scenario_id: Text | None = None
-    replicate: int | None = Field(default=None, ge=0, le=1_000_000)
-    ended: Ending | None = None
-
-
-def read_conversations(log: Log, scenario_ids: Collection[str] | None) -> Iterator[Conversation]:
-    """Without `scenario_ids` the chats belong to no set, and one with no id is numbered."""
-    seen: dict[str, dict[int, str]] = defaultdict(dict)
-    count = 0
-    for count, (where, line) in enumerate(log.lines(), 1):
-        if count > MAX_CONVERSATIONS:
+        except (ijson.JSONError, ValueError, ArithmeticError) as error:
+            cause = " ".join(str(error).partition("\n")[0].split())[:100].rstrip(".")
             raise InputError(
-                f"{where}: more than the limit of {MAX_CONVERSATIONS:,} conversations. Split the file."
-            )
-        if not isinstance(line, dict):
-            raise InputError(f'{where}: expected {{"messages": [...]}}. Put one conversation on each line.')
-        header = validated(_Header, line, where)
-        messages = read_messages(line.get("messages"), where)
-        if scenario_ids is not None:
-            _check_scenario(header.scenario_id, scenario_ids, where)
-        scenario_id = header.scenario_id or f"chat-{count}"
-        taken = seen[scenario_id]
-        replicate = len(taken) if header.replicate is None else header.replicate
-        if replicate in taken:
-            raise InputError(
-                f"{where}: {scenario_id}, replicate {replicate}, is also at {taken[replicate]}. "
-                'Remove one, or give each its own "replicate".'
-            )
-        taken[replicate] = where
-        answered = any(
-            m.role == "assistant" and (m.tool_calls or (m.content or "").strip()) for m in messages
-        )
-        yield Conversation(
-            scenario_id=scenario_id,
-            replicate=replicate,
-            ended=header.ended if answered else "unanswered",
-            messages=messages,
-        )
-    if not count:
-        raise InputError(f"{log.name}: holds no conversations. Put one JSON object on each line.")
+                f"{self.name}, near entry {number}: not valid JSON ({cause}). "
+                "Check that the file is whole, or export it again."
+            ) from None
+
+    @contextmanager
+    def _text(self) -> Iterator[TextIO]:
+        try:
+            with closing(
+                self.data.open("rb") if isinstance(self.data, Path) else io.BytesIO(self.data)
+            ) as raw:
+                limit = MAX_FILE_MB if isinstance(self.data, Path) else MAX_LOG_MB
+                if raw.seek(0, io.SEEK_END) > limit * MB:
+                    raise InputError(
+                        f"{self.name}: larger than the limit of {limit:,} MB. Split it into smaller files."
+                    )
+                raw.seek(0)
+                yield io.TextIOWrapper(raw, self.encoding)
+        except OSError as error:
+            raise InputError(f"{self.name}: {error.strerror}. Check the path.") from None
+        except (UnicodeError, LookupError) as error:
+            raise undecodable(self.name, self.encoding, error) from None
 
 
-def _check_scenario(scenario_id: str | None, known: Collection[str], where: str) -> None:
-    if scenario_id is None:
-        raise InputError(f'{where}: "scenario_id" is missing. Add it, or import the chats without a set.')
-    if scenario_id not in known:
-        raise InputError(
-            f"{where}: the set has no scenario {json.dumps(scenario_id[:80], ensure_ascii=False)}. "
-            "Check the id and the set; `policy-studio sets show` lists its scenarios."
-        )
+def _is_json_lines(text: TextIO) -> bool:
+    """Otherwise it is one document, or several indented ones in a row."""
+    lines = (line.removeprefix("\ufeff") for line in iter(partial(text.readline, MAX_LINE_MB * MB), ""))
+    filled = filter(str.strip, lines)
+    opening, second = next(filled, "").strip(), next(filled, "")
+    if not opening.startswith(("{", "[")) or "\0" in opening:
+        return True
+    try:
+        return isinstance(json.loads(opening), dict) or bool(second)
+    except (ValueError, RecursionError):
+        return opening[0] == "{" and opening != "{" and second.startswith("{") and len(opening) < MB
+
+
+def _records(event: tuple[str, Any], events: _Events, lists: tuple[str, ...], depth: int) -> Iterator[Any]:
+    """The entries of a list, or of the list inside an export's wrapping. Anything else is one entry."""
+    if depth > MAX_DEPTH:
+        raise ValueError(f"nested deeper than {MAX_DEPTH} levels")
+    if event[0] == "start_array" and not depth:
+        yield from _each_record(events, (), depth)
+    elif event[0] == "start_map":
+        fields: dict[str, Any] = {}
+        wraps = False
+        while (key := next(events))[0] != "end_map":
+            start = next(events)
+            if key[1] in lists and start[0] == "start_array" and "messages" not in fields:
+                wraps = True
+                yield from _each_record(events, OTLP_LISTS if key[1] in OTLP_LISTS else (), depth)
+            else:
+                fields[key[1]] = _value(start, events, depth + 1)
+        if not wraps or "messages" in fields:
+            yield fields
+    else:
+        yield _value(event, events, depth)
+
+
+def _each_record(events: _Events, lists: tuple[str, ...], depth: int) -> Iterator[Any]:
+    while (event := next(events))[0] != "end_array":
+        yield from _records(event, events, lists, depth + 1)
+
+
+def _value(event: tuple[str, Any], events: _Events, depth: int) -> Any:
+    """Built here because ijson's own builder has no limit on depth, and needs its square in memory."""
+    kind, value = event
+    if depth > MAX_DEPTH:
+        raise ValueError(f"nested deeper than {MAX_DEPTH} levels")
+    if kind == "start_map":
+        value = {}
+        while (key := next(events))[0] != "end_map":
+            value[key[1]] = _value(next(events), events, depth + 1)
+    elif kind == "start_array":
+        value = []
+        while (event := next(events))[0] != "end_array":
+            value.append(_value(event, events, depth + 1))
+    return float(value) if isinstance(value, Decimal) else value

@@ -10,7 +10,8 @@ from policy_generator.base.errors import InputError
 from policy_generator.base.frozen import digest
 from policy_generator.scenario import Scenario
 from policy_studio.judge.scoring import score_by_code
-from policy_studio.logs.files import Log, read_conversations
+from policy_studio.logs.conversations import Logged, read_log
+from policy_studio.logs.files import Log
 from policy_studio.results.conversation import Conversation
 from policy_studio.results.runs import Run, Stamp
 from policy_studio.store.columns import now
@@ -52,7 +53,7 @@ def import_log(
     judge = judge_stamp(studio, judge_model) if simulation_set else None
 
     content, per_scenario = hashlib.sha256(), Counter[str]()
-    for conversation in read_conversations(log, scenarios):
+    for conversation in _conversations(log, scenarios):
         content.update(
             conversation.model_dump_json(include={"scenario_id", "replicate", "ended", "messages"}).encode()
         )
@@ -86,12 +87,16 @@ def import_log(
     return Imported(run_id, new=True, needs_judging=needs_judging)
 
 
+def _conversations(log: Log, scenarios: Mapping[str, Scenario] | None) -> Iterator[Conversation]:
+    return map(Logged.conversation, read_log(log, scenarios, numbered=True))
+
+
 def _scored(
     log: Log, scenarios: Mapping[str, Scenario] | None, total: int, progress: OnProgress
 ) -> Iterator[Conversation]:
     with asyncio.Runner() as runner:
-        for done, conversation in enumerate(read_conversations(log, scenarios), 1):
-            if scenarios is None:
+        for done, conversation in enumerate(_conversations(log, scenarios), 1):
+            if scenarios is None or conversation.error:
                 yield conversation
             else:
                 scoring = score_by_code(scenarios[conversation.scenario_id], conversation)
