@@ -16,7 +16,7 @@ JudgeModel = Annotated[str | None, typer.Option("--judge-model", help="The judge
 
 def import_(
     invocation: Invocation,
-    file: Annotated[Path, typer.Argument(help="JSON Lines, with messages in OpenAI's or Anthropic's form.")],
+    file: Annotated[Path, typer.Argument(help="Logged chats or traces, as JSON or JSON Lines.")],
     set_id: Annotated[
         str | None, typer.Option("--set", metavar="SET", help="Score against this set.")
     ] = None,
@@ -112,10 +112,9 @@ def overrule(
 
 
 def _read(file: Path, encoding: str) -> "Log":
-    from policy_generator.base.documents import read_bytes
-    from policy_studio.logs.files import MAX_LOG_MB, Log
+    from policy_studio.logs.files import Log
 
-    return Log(str(file), read_bytes(file, MAX_LOG_MB), encoding)
+    return Log.at(file, encoding)
 
 
 def _shown(invocation: Invocation, run_id: str, *, judge: bool, concurrency: int | None = None) -> Result:

@@ -68,6 +68,7 @@ class Logged:
             ended=self.ended,
             messages=self.messages,
             warnings=self.warnings,
+            started_at=self.time,
         )
         return found.broken("agent", self.gap) if self.gap else found
 
@@ -91,7 +92,9 @@ class _Found:
     own_id: str = ""
 
 
-def read_log(log: Log, scenario_ids: Collection[str] | None = None, *, numbered: bool = False) -> Iterator[Logged]:
+def read_log(
+    log: Log, scenario_ids: Collection[str] | None = None, *, numbered: bool = False
+) -> Iterator[Logged]:
     """One conversation at a time, in the same order at each reading.
 
     Each goes by its `scenario_id`, or else by its own id or its number. With `scenario_ids` it must be one.

@@ -93,7 +93,9 @@ def _holds_results(content: object) -> bool:
 
 
 def _content(role: Role, content: object) -> list[Piece]:
-    steps = ([piece for block in step for piece in _part(role, block)] for step in vercel.steps(a_list(content)))
+    steps = (
+        [piece for block in step for piece in _part(role, block)] for step in vercel.steps(a_list(content))
+    )
     return [piece for step in steps for piece in _sent_together(step)]
 
 

@@ -43,7 +43,9 @@ def steps(blocks: list[Any]) -> list[list[Any]]:
     for block in blocks:
         fields = an_object(block)
         last = an_object(found[-1][-1]).get("step") if found else None
-        same = fields.get("type") != "step-start" if marked else last is not None and fields.get("step") == last
+        same = (
+            fields.get("type") != "step-start" if marked else last is not None and fields.get("step") == last
+        )
         if found and same:
             found[-1].append(block)
         else:

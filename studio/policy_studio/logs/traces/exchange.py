@@ -67,7 +67,10 @@ def messages_in(value: Any, role: Role) -> list[list[Piece]]:
 def _unwrapped(value: Any, role: Role) -> Iterator[Json]:
     fields = an_object(value)
     if is_message(value):
-        yield value
+        # In OpenTelemetry's older events, a result's `id` is that of its call.
+        yield {"tool_call_id": fields.get("id")} | fields if fields.get("role") == "tool" else fields
+    elif role == "assistant" and (calls := _bare_calls(value)):
+        yield {"role": role, "tool_calls": calls}
     elif "role" in fields:
         if fields["role"] in _SPEAKERS and fields.keys() <= {"role", "tool_call_id", "finish_reason"}:
             raise NotRecordedError
@@ -84,6 +87,12 @@ def _unwrapped(value: Any, role: Role) -> Iterator[Json]:
     elif value not in (None, [], {}):
         parts = isinstance(value, list) and all("type" in an_object(part) for part in value)
         yield {"role": role, "content": value if parts else as_text(value)}
+
+
+def _bare_calls(value: Any) -> list[Any]:
+    """Langfuse records the AI SDK's answer as just its list of calls."""
+    calls = a_list(value)
+    return calls if all({"toolName", "toolCallId"} <= an_object(call).keys() for call in calls) else []
 
 
 def _inside(fields: Json) -> Any:

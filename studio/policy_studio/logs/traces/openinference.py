@@ -5,6 +5,9 @@ from typing import Any
 from policy_studio.logs.messages.pieces import Json, a_list, an_object, first, identifier
 from policy_studio.logs.traces.steps import Content, nested, parsed
 
+_RETOLD = ("tool-call", "tool-response")
+"""Roles under which a history retells, as prose, what the spans of tools record."""
+
 
 def read(attributes: Json, name: str) -> Content:
     kind = str(attributes.get("openinference.span.kind")).upper()
@@ -23,7 +26,7 @@ def read(attributes: Json, name: str) -> Content:
 
 def _messages(attributes: Json, key: str) -> list[Json]:
     messages = [_unwrapped(message, "message") for message in a_list(nested(attributes, key))]
-    return [_message(message) for message in messages if message.keys() - {"role"}]
+    return [_message(m) for m in messages if m.keys() - {"role"} and m.get("role") not in _RETOLD]
 
 
 def _message(fields: Json) -> Json:

@@ -31,24 +31,25 @@ def read_span(record: Json) -> Step:
     columns = {k.removeprefix("attributes."): v for k, v in span.items() if k.startswith("attributes.")}
     attributes = flat(columns) | flat(first(span, "attributes", "tags"))
     events = [
-        flat(event.get("attributes")) | {"event.name": event.get("name")}
-        for event in map(an_object, a_list(span.get("events")))
+        flat(event.get("attributes")) | {"event.name": first(event, "name", "event_name")}
+        for event in map(an_object, a_list(first(span, "events", "span_events")))
     ]
     if "span_kind" in span:  # Phoenix moves it out of the attributes.
         attributes.setdefault("openinference.span.kind", span["span_kind"])
     parent = first(span, *_PARENTS) or an_object(span.get("parentSpanContext")).get("spanId")
     parent = parent or an_object(next(iter(a_list(span.get("references"))), None)).get("spanID")
     start = seconds(first(span, *_STARTS)) or 0
+    did = content(attributes, events, as_text(span.get("name", "")))
     return Step(
         trace=as_text(first(span, *_TRACE_IDS)).removeprefix("0x"),
         id=as_text(first(span, *_SPAN_IDS, "id") or ""),
         parent=identifier(parent),
         start=start,
         end=seconds(first(span, *_ENDS)) or start,
-        content=content(attributes, events, as_text(span.get("name", ""))),
+        content=did,
         error=_error(span, attributes),
         labels=labels(an_object(parsed(attributes.get("metadata"))), attributes, span),
-        gap=_dropped(span),
+        gap=_dropped(span) if did.kind == "model" else None,
     )
 
 
@@ -88,7 +89,7 @@ def _any_value(value: Any) -> Any:
         return [_any_value(each) for each in a_list(an_object(inner).get("values"))]
     if kind.startswith("kvlist"):
         return _pairs(a_list(an_object(inner).get("values")))
-    return int(inner) if kind.startswith("int") and str(inner).removeprefix("-").isdecimal() else inner
+    return int(str(inner)) if kind.startswith("int") and str(inner).removeprefix("-").isdecimal() else inner
 
 
 def _error(span: Json, attributes: Json) -> str | None:

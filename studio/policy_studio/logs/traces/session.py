@@ -43,19 +43,19 @@ def read_session(steps: Sequence[Step]) -> Session | None:
     tree = Tree(steps)
     calls = tree.model_calls()
     outlines = tree.outlines()
-    if not calls and not outlines and not tree.tool_runs():
+    gap = next((step.gap for step in tree.steps if step.gap), None)
+    if not (calls or outlines or gap or tree.tool_runs()):
         return None
     try:
         threads = _threads(tree, sorted(calls + outlines, key=lambda step: step.start))
         entries, left_out = _heard(tree, threads)
         messages = _messages(join_tools(entries, left_out, tree.tool_runs()))
     except NotRecordedError:
-        return Session(gap=NO_CONTENT)
+        return Session(gap=gap or NO_CONTENT)
     except (ValueError, RecursionError) as error:
         return Session(gap=f"The trace cannot be read whole: {error}")
-    gap = next((step.gap for step in calls + outlines if step.gap), None)
     if not any(message.content and message.role in ("user", "assistant") for message in messages):
-        gap = NO_CONTENT
+        gap = gap or NO_CONTENT
     warnings = [_INNER_TALK] * bool(left_out) + [_NO_MODEL] * bool(outlines)
     return Session(messages, gap, tuple(warnings))
 
@@ -117,6 +117,7 @@ def _heard(tree: Tree, threads: dict[Step | None, list[Thread]]) -> tuple[list[E
     """The entries of the threads that spoke to the customer, and those of the others."""
     # Where a whole agent is served as a tool, the outermost threads are inside that tool's run.
     outer = threads.get(None) or next(iter(threads.values()), [])
+    outer = [thread for thread in outer if not any(_awaits(peer, thread) for peer in outer)]
     by_trace: dict[str, list[Thread]] = defaultdict(list)
     for thread in outer:
         for trace in thread.traces:
@@ -136,6 +137,13 @@ def _heard(tree: Tree, threads: dict[Step | None, list[Thread]]) -> tuple[list[E
 
 def _said(thread: Thread) -> list[str]:
     return [entry.key[1] for entry in thread.entries if entry.key[0] == "assistant"]
+
+
+def _awaits(caller: Thread, thread: Thread) -> bool:
+    """Whether all of `thread` ran while a call was out, as a sub-agent does whose span lost its parent."""
+    return bool(thread.times) and any(
+        sent < thread.times[0] and thread.times[-1] < back for sent, back in caller.waits
+    )
 
 
 def _reviews(thread: Thread, peers: list[Thread]) -> bool:

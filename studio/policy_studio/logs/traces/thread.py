@@ -44,6 +44,10 @@ class Thread:
         self.traces: set[str] = set()
         self.call_ids: set[str | None] = set()
         self.counts = Counter[Key]()
+        self.times: list[float] = []
+        """When each model call began."""
+        self.waits: list[tuple[float, float]] = []
+        """From each model call that called a tool to the next, which was given the result."""
 
     def add(self, exchange: Exchange, trace_start: float) -> None:
         """Raises ValueError for a result that answers no call."""
@@ -52,6 +56,9 @@ class Thread:
         asked_at = step.start if step.trace in self.traces else min(trace_start, step.start)
         self.instructions.setdefault(exchange.instructions, asked_at)
         history = [(number, piece) for number, pieces in enumerate(exchange.asked) for piece in pieces]
+        if self.times and history and isinstance(history[-1][1], Result) and step.trace in self.traces:
+            self.waits.append((self.times[-1], step.start))
+        self.times.append(step.start)
         start, repeated = self._known(history, step.trace)
         self.traces.add(step.trace)
         sent: object = None

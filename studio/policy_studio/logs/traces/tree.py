@@ -61,9 +61,13 @@ class Tree:
         return [s for s in models if s not in covered and not (s.error and s.content.input is None)]
 
     def outlines(self) -> list[Step]:
-        """The roots of the traces that record no model call."""
+        """The roots of the traces that record no model call. Beside others, only those that hold talk."""
         with_model = {step.trace for step in self.steps if step.content.kind == "model"}
-        return [root for root in self.roots() if root.trace not in with_model]
+        return [
+            root
+            for root in self.roots()
+            if root.trace not in with_model and (not with_model or _is_talk(root))
+        ]
 
     def tool_runs(self) -> list[Step]:
         """One step for each, though a client and a server may both have traced it."""
@@ -86,6 +90,10 @@ class Tree:
 
 def _recorded(step: Step) -> bool:
     return step.content.input is not None and step.content.output is not None
+
+
+def _is_talk(step: Step) -> bool:
+    return isinstance(step.content.input, str) and isinstance(step.content.output, str)
 
 
 def _is_outline(step: Step) -> bool:
