@@ -141,8 +141,9 @@ class _Shift:
                 await self._cast.see_through(
                     run_id, self._scenarios[scenario_id], self._set, conversation, record
                 )
-                await self._recorder.flush()
+                # Counted first: once the last result is stored, the run ends and this job may be cancelled.
                 self.done += 1
+                await self._recorder.flush()
             if cause := self._cast.outage():
                 await store.patiently(store.runs.stop, run_id, cause)
         except StoreError:
