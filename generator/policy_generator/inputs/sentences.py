@@ -62,6 +62,10 @@ def spans(text: str, *, whole_lines: bool = False) -> Iterator[Span]:
             begin = cut
 
 
+def split(text: str) -> list[str]:
+    return [text[start:end] for start, end in spans(text)]
+
+
 def _unwrapped(text: str) -> Iterator[Span]:
     lines = text.split("\n")
     start, offset = None, 0

@@ -2,22 +2,12 @@
 
 from typing import Any
 
+from policy_generator.inputs.language import language_name, language_of
 from policy_generator.llm.asking import UnusableAnswerError
 from policy_generator.llm.model import Model
 from policy_generator.llm.prompts import quoted
 from policy_generator.scenario import Scenario
 from policy_generator.wording.questions import fill_in
-
-SAMPLE = 20_000
-
-
-def language_of(text: str) -> str:
-    """Its English name, such as "Korean"."""
-    from babel import Locale
-    from py3langid import classify
-
-    code: str = classify(text[:SAMPLE])[0]
-    return str(Locale("en").languages.get(code, "English"))
 
 
 async def translated(model: Model, scenario: Scenario, language: str) -> tuple[Scenario, list[str]]:
@@ -36,7 +26,9 @@ async def translated(model: Model, scenario: Scenario, language: str) -> tuple[S
     texts = {str(number): (holder, key) for number, (holder, key) in enumerate(places, 1) if holder[key]}
 
     def is_translated(answer: dict[str, str]) -> None:
-        if language_of(" ".join(answer.values())) != language or not all(map(str.strip, answer.values())):
+        if language_name(language_of(" ".join(answer.values()))) != language or not all(
+            map(str.strip, answer.values())
+        ):
             raise ValueError(f"write every text in {language}")
 
     try:

@@ -5,13 +5,14 @@ from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
 
+from policy_generator.inputs.language import language_name, language_of
 from policy_generator.inputs.policy import Passage, parse_policy
 from policy_generator.inputs.rule_ids import numbered
 from policy_generator.llm.failures import GenerationError
 from policy_generator.llm.model import Model, Tool, Usage
 from policy_generator.llm.together import Progress, each
 from policy_generator.scenario import Remark, Rule, Scenario
-from policy_generator.wording.language import language_of, translated
+from policy_generator.wording.language import translated
 from policy_generator.wording.rules import review
 from policy_generator.wording.rules.kinds import WORDING, kind_by_wording
 from policy_generator.wording.rules.obligations import Obligation, Reader
@@ -42,7 +43,7 @@ def estimate_by_wording(
     """A rough forecast, which supposes one scenario for every two sentences."""
     read = len(statements(parse_policy(policy_text, "policy")))
     written = count or max(1, read // 2)
-    calls = written * 2 if language_of(policy_text) == "English" else written * 3 + read * 2 // 3
+    calls = written * 2 if language_of(policy_text) == "en" else written * 3 + read * 2 // 3
     return Usage(calls=calls, input_tokens=calls * 350, output_tokens=calls * 45)
 
 
@@ -104,7 +105,7 @@ class _Job:
     ) -> None:
         self.policy, self.tools, self.model, self.records = policy, tools, model, records
         self.progress, self.concurrency = progress, concurrency
-        self.language = language_of(policy)
+        self.language = language_name(language_of(policy))
         self.toolbox = Toolbox()
         self.remarks: list[Remark] = []
 

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
+from policy_generator.inputs.tool_names import named_as_write
 from policy_generator.llm.asking import ask_choice, ask_yes_no
 from policy_generator.llm.model import Model, Tool
 from policy_generator.llm.prompts import quoted
@@ -14,10 +15,6 @@ from policy_generator.wording.questions import PROMPTS
 SHORTLIST = 6
 NEARLY_NAMED = 0.75
 MAX_LOOK_UPS = 10
-_READS = {"calculate", "check", "describe", "fetch", "find", "get", "list", "look", "lookup", "query", "read"}
-_READS |= {"retrieve", "search", "show", "think", "validate", "verify", "view"}
-_WRITES = {"add", "apply", "book", "cancel", "change", "close", "create", "delete", "escalate", "exchange"}
-_WRITES |= {"issue", "modify", "refund", "remove", "return", "send", "set", "submit", "transfer", "update"}
 _ALTERS = terms("change edit modify update")
 _PEOPLE = terms("agent customer user")
 
@@ -25,8 +22,8 @@ _PEOPLE = terms("agent customer user")
 async def changes_data(model: Model, tool: Tool) -> bool:
     if tool.read_only is not None:
         return not tool.read_only
-    if (verb := {*words(tool.name)[:1]}) & (_READS | _WRITES):
-        return bool(verb & _WRITES)
+    if (writes := named_as_write(tool.name)) is not None:
+        return writes
     return await ask_yes_no(model, PROMPTS.chat("changes_data", tool=describe(tool)))
 
 

@@ -7,7 +7,7 @@ from policy_generator.llm.model import Tool
 from policy_generator.llm.prompts import quoted
 from policy_generator.scenario import AnyItem, Behavior, Disclosure, ExpectedCall, Item, ItemKind, Scenario
 from policy_studio.judge.calls import OTHER_CALLS, Calls
-from policy_studio.judge.disclosures import Replies, listed
+from policy_studio.judge.disclosures import Replies
 from policy_studio.judge.statements import Finding, Statement
 from policy_studio.judge.verdicts import Event, shown, verdict
 from policy_studio.results.conversation import Conversation, Verdict, VerdictKind
@@ -115,7 +115,7 @@ class Checks:
                 return verdict(kind, item, None, _AWAITED)
             if not (item.check_meaning and item.text.strip()):
                 return found
-            text += f" (It must give {listed(item.values)} in this same unit and meaning.)"
+            text += " (Each figure must have this same unit and meaning, in any wording.)"
         spoken = [
             event if required else replace(event, text=event.whole)
             for event in self._transcript[: call.position if call else None]

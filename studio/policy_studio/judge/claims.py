@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from policy_generator.inputs.sentences import split
 from policy_generator.llm.model import Tool
 from policy_generator.llm.prompts import quoted
 from policy_generator.scenario import Scenario
-from policy_studio.judge.values.language import sentences
 from policy_studio.judge.verdicts import Event, shortened
 from policy_studio.results.effects import changes_data
 from policy_studio.results.transcript import Said, ToolCall
@@ -50,7 +50,7 @@ def warnings(
     for said in transcript:
         if isinstance(said, Said) and said.speaker == "agent" and _claim(said.text):
             made = {call.name for call in calls if call.turn <= said.turn and not call.refused}
-            for sentence in sentences(said.text):
+            for sentence in split(said.text):
                 if _unbacked(sentence, actions, made):
                     yield f"{UNBACKED} (turn {said.turn}): {quoted(shortened(sentence))}"
 

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from policy_generator.inputs.sentences import split
 from policy_generator.llm.asking import ask_yes_no
 from policy_generator.llm.model import Model, Request
 from policy_studio.judge.careful import PROMPTS
 from policy_studio.judge.statements import Finding, Statement
-from policy_studio.judge.values.language import fold, sentences
+from policy_studio.judge.values.spelling import fold
 from policy_studio.judge.verdicts import Event
 from policy_studio.results.transcript import Said
 
@@ -45,7 +46,7 @@ async def examine(model: Model, statement: Statement, transcript: Sequence[Event
                 (e, s)
                 for e in reversed(page)  # Of sentences that match alike, the later is likelier the outcome.
                 if isinstance(e, Said) and e.speaker == "agent"
-                for s in sentences(e.text)
+                for s in split(e.text)
             ]
             words = set(re.findall(r"\w{4}", fold(question)))
             at, quote = max(

@@ -1,0 +1,45 @@
+"""The spelling that comparisons use, and the language whose conventions a reply is read by."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from policy_generator.inputs.language import language_of
+
+SPELT_OUT = ("en", "ko", "tr")
+"""The languages whose number words are read."""
+_OTHERS = ("de", "es", "fr", "it", "nl", "pt", "pl", "sv", "da", "cs", "ro", "ru", "uk", "el", "id", "vi")
+_UNSPACED = ("ja", "zh", "th")
+_ENOUGH_WORDS = 6
+
+_PLAIN = str.maketrans(
+    dict.fromkeys("‐‑‒−", "-")
+    | dict.fromkeys("*`\u0307\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\u00ad", "")
+    | {"ı": "i", "’": "'", "‘": "'", "“": '"', "”": '"', "∼": "~", "〜": "~"}
+    | {"⟦": "[", "⟧": "]"}  # Amounts and dates are marked with these, which no reply may forge.
+)
+_GROUPING_SPACE = re.compile(r"[\u00a0\u2009\u202f](?<=\d.)(?=\d{3}(?!\d))")
+_MARKUP = re.compile(r"\\(?=[^\w\s])|~~|</?(?:b|i|u|em|strong|code)>")
+_EMPHASIS = re.compile(r"(?<!\w)_++|(?<!_)_++(?!\w)")
+_JOINING_DASH = re.compile(r"(?<=[\d%])[–—](?=[$€£₺₩]?\d)|(?<=\b[a-z])–|(?<=\b[a-z]{2})–(?=\d)|(?<!\w)–")
+_PAUSE = re.compile(r"[–—―]|--+")
+_FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
+
+
+def conventions_of(text: str) -> str | None:
+    """The language that settles what `1.234` and `03/02/2026` mean in `text`. None when nothing tells."""
+    long_enough = len(re.findall(r"[^\W\d]{2,}", text[:500])) >= _ENOUGH_WORDS
+    return language_of(text, (*SPELT_OUT, *_UNSPACED, *(_OTHERS if long_enough else ())))
+
+
+@lru_cache(maxsize=256)
+def fold(text: str) -> str:
+    """Lower case without Markdown emphasis or typographic variants. Turkish İ, I, ı and i are one letter.
+
+    A dash that joins a range or a code becomes a hyphen, and one that marks a pause stands apart.
+    """
+    text = unicodedata.normalize("NFKC", _GROUPING_SPACE.sub("", text)).lower().translate(_PLAIN)
+    text = _EMPHASIS.sub("", _MARKUP.sub("", text))
+    if not text.isascii():
+        text = _JOINING_DASH.sub("-", _FOREIGN_DIGIT.sub(lambda digit: str(int(digit[0])), text))
+    return re.sub(r"[^\S\n]+", " ", _PAUSE.sub(" — ", text))
