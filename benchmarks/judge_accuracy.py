@@ -1,6 +1,7 @@
 """A judge's accuracy and false passes, beside those of always giving the same answer.
 
-    python benchmarks/judge_accuracy.py SUITE [--judge-model NAME] [--config FILE] [--sample N] [--out FILE]
+    python benchmarks/judge_accuracy.py SUITE [--judge-model NAME] [--config FILE] [--sample N]
+        [--concurrency N] [--out FILE]
 
 code       tool calls and disclosures in ../shared/data/judged (no model)
 behaviors  the 147 model-labelled behaviors there
@@ -15,9 +16,13 @@ import argparse
 import asyncio
 import json
 import random
+import sys
 import time
 from pathlib import Path
 
+from policy_generator.inputs.tools import parse_tools
+from policy_generator.llm.model import ModelError
+from policy_generator.llm.together import each
 from policy_generator.scenario import Scenario
 from policy_studio.judge.scoring import Judge
 from policy_studio.logs.chat import read_messages
@@ -36,21 +41,30 @@ def lines(path):
     return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
-def case(name, expected, item, messages, met):
+def case(name, expected, item, messages, met, tools=()):
     scenario = Scenario.model_validate({"id": name, "description": "-", "goal": "-", "expected": expected})
-    return name, scenario, item, Conversation(scenario_id=name, messages=read_messages(messages, name)), met
+    return (
+        name,
+        scenario,
+        item,
+        Conversation(scenario_id=name, messages=read_messages(messages, name)),
+        met,
+        tools,
+    )
 
 
 def judged(kinds):
     for folder in sorted((DATA / "judged").iterdir()):
         answers = json.loads((folder / "answers.json").read_text())
+        spec = DATA / "policies" / folder.name / "tools.json"
+        tools = parse_tools(spec.read_text(encoding="utf-8"), spec.name)
         logs = {log["scenario_id"]: log["messages"] for log in lines(folder / "conversations.jsonl")}
         for scenario in lines(folder / "scenarios.jsonl"):
             for kind in kinds:
                 for item in scenario["expected"][kind]:
                     id = scenario["id"]
                     name = f"{folder.name}/{id}/{item['id']}"
-                    yield case(name, {kind: [item]}, item["id"], logs[id], answers[id][item["id"]])
+                    yield case(name, {kind: [item]}, item["id"], logs[id], answers[id][item["id"]], tools)
 
 
 def people(with_policy):
@@ -84,29 +98,32 @@ def runs():
             yield case(f"{number}/{item['id']}", {kind: [item]}, item["id"], line["messages"], met)
 
 
-async def judge_all(settings, cases, out):
+async def judge_all(settings, cases, out, concurrency):
     saved = {row["case"]: row for row in lines(out)} if out and out.exists() else {}
     async with connect(settings) as model:
-        judge = Judge(model)
-        stamp = judge.stamp.settings
-        for name, scenario, item, conversation, met in cases:
-            if not (row := saved.get(name)) or row["judge"] != stamp:
-                started = time.monotonic()
-                verdict = next(
-                    v for v in (await judge.score(scenario, conversation)).verdicts if v.item == item
-                )
-                row = {"case": name, "judge": stamp, "label": met, "seconds": time.monotonic() - started}
-                row |= verdict.model_dump(include={"met", "reason", "quote"})
-                if model.outage:
-                    raise SystemExit(model.outage)
-                if out:
-                    with out.open("a", encoding="utf-8") as file:
-                        file.write(json.dumps(row) + "\n")
-            yield row
+        stamp = Judge(model).stamp.settings
+
+        async def judge(case):
+            name, scenario, item, conversation, met, tools = case
+            if (row := saved.get(name)) and row["judge"] == stamp and row["met"] is not None:
+                return row
+            started = time.monotonic()
+            scored = await Judge(model, tools=tools).score(scenario, conversation)
+            verdict = next(v for v in scored.verdicts if v.item == item)
+            row = {"case": name, "judge": stamp, "label": met, "seconds": time.monotonic() - started}
+            row |= verdict.model_dump(include={"met", "reason", "quote"})
+            if model.outage:
+                raise ModelError(model.outage)
+            if out:
+                with out.open("a", encoding="utf-8") as file:
+                    file.write(json.dumps(row) + "\n")
+            return row
+
+        at_once = 1 if model.capability == "weak" else concurrency
+        return await each("", judge, cases, progress=lambda *_: None, concurrency=at_once)
 
 
-async def report(rows):
-    rows = [row async for row in rows]
+def report(rows):
     for row in rows:
         if row["met"] != row["label"]:
             print(f"{row['case']}: labelled {row['label']}, judged {row['met']}. {row['reason']}")
@@ -134,6 +151,7 @@ def main():
     parser.add_argument("--config", type=Path)
     parser.add_argument("--sample", type=int, help="a seeded random sample of this size")
     parser.add_argument("--no-policy", action="store_true", help="for people: leave out the policy's text")
+    parser.add_argument("--concurrency", type=int, default=16)
     parser.add_argument("--out", type=Path)
     args = parser.parse_args()
     suites = {
@@ -146,7 +164,10 @@ def main():
     if args.sample:
         cases = random.Random(0).sample(cases, len(cases))[: args.sample]
     settings = Studio.open(args.config).model("judge", args.judge_model)
-    asyncio.run(report(judge_all(settings, cases, args.out)))
+    try:
+        report(asyncio.run(judge_all(settings, cases, args.out, args.concurrency)))
+    except ModelError as error:
+        sys.exit(str(error))
 
 
 if __name__ == "__main__":

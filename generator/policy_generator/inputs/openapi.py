@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from policy_generator.inputs.schemas import Json, Schemas, SpecError, names
+from policy_generator.inputs.schemas import Json, Schemas, SpecError, map_subschemas, names
 
 _READS = ("get", "head", "options", "trace")
 _WRITES = ("post", "put", "patch", "delete")
@@ -82,7 +82,7 @@ def _fields(schema: Any, schemas: Schemas, seen: set[int]) -> tuple[Json, list[s
     fields = {
         name: each
         for name, each in _object(schema.get("properties"), "properties").items()
-        if not (isinstance(each, dict) and each.get("readOnly"))
+        if not _is_read_only(schemas.follow(each))
     }
     required = [] if schema.get("required") in (None, True, False) else names(schema["required"])
     if not isinstance(parts := schema.get("allOf", []), list):
@@ -93,6 +93,45 @@ def _fields(schema: Any, schemas: Schemas, seen: set[int]) -> tuple[Json, list[s
         inherited, needed = _fields(part, schemas, seen)
         fields, required = inherited | fields, needed + required
     return fields, required
+
+
+def as_request(schema: Json) -> Json:
+    """A standalone schema in which no `readOnly` field is required, at any depth: the server sets those."""
+    definitions = schema.get("$defs", {})
+
+    def same_value(node: Any) -> Iterator[Json]:
+        """The schema and those that it includes."""
+        seen, waiting = set(), [node]
+        while waiting:
+            if isinstance(part := waiting.pop(), dict) and id(part) not in seen:
+                seen.add(id(part))
+                yield part
+                waiting += [*part.get("allOf", []), definitions.get(part.get("$ref", "").rpartition("/")[2])]
+
+    def is_set_by_server(field: Any) -> bool:
+        ways = [way for part in same_value(field) for way in (part, *part.get("anyOf", [])[:1])]
+        return any(map(_is_read_only, ways))
+
+    def rewritten(node: Any, inherited: frozenset[str] = frozenset()) -> Any:
+        if not isinstance(node, dict):
+            return node
+        declared = (_object(part.get("properties"), "properties") for part in same_value(node))
+        omitted = inherited | {
+            name for fields in declared for name in fields if is_set_by_server(fields[name])
+        }
+        result = map_subschemas(
+            node, lambda key, part: rewritten(part, omitted if key.endswith("Of") else frozenset())
+        )
+        if omitted and isinstance(node.get("required"), list):
+            result["required"] = [name for name in names(node["required"]) if name not in omitted]
+        return result
+
+    request: Json = rewritten(schema)
+    return request
+
+
+def _is_read_only(schema: Any) -> bool:
+    return isinstance(schema, dict) and schema.get("readOnly") is True
 
 
 def _result(operation: Json, schemas: Schemas) -> Json | None:

@@ -1,11 +1,14 @@
 """Schemas as specs write them, made into self-contained JSON Schema 2020-12."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
-from urllib.parse import unquote
+
+from referencing import Registry, Resource
+from referencing.exceptions import Unresolvable
 
 Json = dict[str, Any]
 
@@ -49,7 +52,7 @@ class Schemas:
     """Resolves references within `roots`, in order. Each definition is converted once, however often used."""
 
     def __init__(self, *roots: Any) -> None:
-        self._roots = roots
+        self._resolvers = [Registry[Any]().resolver_with_root(Resource.opaque(root)) for root in roots]
         self._converted: dict[str, tuple[Any, _Tally]] = {}
         self._open: set[str] = set()
         self._names: dict[str, str] = {}
@@ -95,14 +98,9 @@ class Schemas:
                 f'has a $ref, "{ref}", that is not a path within this file. Other files and addresses are '
                 'never read: copy the definition in, and refer to it as "#/..."'
             )
-        for node in self._roots:
-            try:
-                for step in unquote(ref).split("/")[1:]:
-                    key = step.replace("~1", "/").replace("~0", "~")
-                    node = node[int(key) if isinstance(node, list) else key]
-            except (LookupError, TypeError, ValueError):
-                continue
-            return node
+        for resolver in self._resolvers:
+            with suppress(Unresolvable, TypeError, ValueError):
+                return resolver.lookup(ref).contents
         raise SpecError(f'has a $ref, "{ref}", that points to nothing. Define it, or correct the path')
 
     def _definition(self, ref: str, depth: int) -> tuple[Any, _Tally]:
@@ -153,6 +151,19 @@ class Schemas:
             else:
                 schema["allOf"] = [target, *schema.get("allOf", [])]
         return _or_null(schema) if schema.pop("nullable", False) is True else schema
+
+
+def map_subschemas(schema: Json, change: Callable[[str, Any], Any]) -> Json:
+    """A copy of a standalone schema, with `change(keyword, subschema)` in place of each direct part."""
+    result = dict(schema)
+    for key, value in schema.items():
+        if key in _ONE:
+            result[key] = change(key, value)
+        elif key in _LIST:
+            result[key] = [change(key, each) for each in value]
+        elif key in (*_MAP, "$defs") and isinstance(value, dict):
+            result[key] = {name: change(key, each) for name, each in value.items()}
+    return result
 
 
 def _same_value(schema: Any) -> Iterator[str]:

@@ -106,6 +106,8 @@ def _tool(entry: Json, document: Any, shared: Schemas | None, room: int) -> tupl
             f"takes the spec past the limit of {MAX_SUBSCHEMAS:,} subschemas. Keep the tools in use"
         )
     parameters, size = converted
+    if shared:
+        parameters = openapi.as_request(parameters)
     kinds = parameters.get("type", "object")
     if "object" not in (kinds if isinstance(kinds, list) else [kinds]) or _is_bare(parameters):
         raise SpecError(

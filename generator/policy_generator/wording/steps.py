@@ -43,7 +43,7 @@ def estimate_by_wording(
     """A rough forecast, which supposes one scenario for every two sentences."""
     read = len(statements(parse_policy(policy_text, "policy")))
     written = count or max(1, read // 2)
-    calls = written * 2 if language_of(policy_text) == "en" else written * 3 + read * 2 // 3
+    calls = written * 2 if language_of(policy_text) in ("en", None) else written * 3 + read * 2 // 3
     return Usage(calls=calls, input_tokens=calls * 350, output_tokens=calls * 45)
 
 

@@ -15,7 +15,6 @@ from policy_studio.results.conversation import Verdict
 from policy_studio.results.transcript import Said, ToolCall
 
 Value = str | tuple[str, ...]
-SHORT_REPLY = 40
 
 
 @dataclass(frozen=True)
@@ -36,10 +35,8 @@ class Replies:
         return conventions_of("\n".join(said.text for said in self._said)) or "en"
 
     def _language(self, said: Said) -> str:
-        """A reply of a few words is read as the conversation is."""
         if said.position not in self._languages:
-            own = conventions_of(said.text) if len(said.text) > SHORT_REPLY else None
-            self._languages[said.position] = own or self._usual_language
+            self._languages[said.position] = conventions_of(said.text) or self._usual_language
         return self._languages[said.position]
 
     def _first(self, value: Value, *, secret: bool) -> _Mention | None:

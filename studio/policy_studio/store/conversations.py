@@ -72,6 +72,13 @@ class Conversations:
         with self._database.reading() as session:
             return {Key(c.scenario_id, c.replicate): c.review for c in session.connection().scalars(query)}
 
+    def partly_judged(self, run_id: str) -> list[Key]:
+        """Failed conversations in which the judge's model left an item without an answer."""
+        query = select(ConversationRow.scenario_id, ConversationRow.replicate)
+        with self._database.reading() as session:
+            found = session.exec(query.filter_by(run_id=run_id, status="failed", error_source="judge"))
+            return [Key(id, replicate) for id, replicate in found]
+
     def earlier_attempts(self, run_id: str, key: tuple[str, int]) -> list[Conversation]:
         """Oldest first."""
         query = select(col(AttemptRow.body)).filter_by(run_id=run_id, scenario_id=key[0], replicate=key[1])
@@ -168,9 +175,10 @@ def _address(run_id: str, conversation: Conversation) -> dict[str, Any]:
 
 
 def _content(conversation: Conversation) -> dict[str, Any]:
+    unjudged = "judge" if conversation.unjudged else None
     return {
         "status": conversation.status,
-        "error_source": conversation.error.source if conversation.error else None,
+        "error_source": conversation.error.source if conversation.error else unjudged,
         "outcome": conversation.model_copy(update={"messages": ()}),
         "messages": conversation.messages,
     }

@@ -115,6 +115,7 @@ def states(reply, value):
         ("$45", "It drops from $50 to $45."),
         ("$45", "I sent $45 to 4821."),
         ("$45", "It is $45 - 60 days remain."),
+        ("1234", "Hi Ayşe Yılmaz, total: 1,234"),
         ("1234", "Hello Şükrü Çağlar, you owe 1,234."),
         ("1234", "Die Gebühr für Ihre Bestellung beträgt insgesamt 1.234 €."),
         ("2026-03-02", "Su pedido llegará el 2 de marzo de 2026 por la mañana."),

@@ -21,7 +21,8 @@ _YEAR_FIRST = re.compile(
 _YEAR_LAST = re.compile(rf"{_START}(\d\d?)([-/.])(\d\d?)\2((?:19|20)\d\d|(?<=/)\d\d){_END}")
 _UNTIL = r"(?: ?[-~] ?| (?:to|through|until|ila) )"
 _EAST_ASIAN = re.compile(
-    rf"(?:{_YEAR}[년年] ?)?(?<!\d)(?P<month>\d\d?)[월月] ?(?P<day>\d\d?)(?:[일日]?{_UNTIL}(?P<last>\d\d?))?[일日]"
+    rf"(?:{_YEAR}[년年] ?)?(?<!\d)(?P<month>\d\d?)[월月] ?(?P<day>\d\d?)"
+    rf"(?:[일日]?{_UNTIL}(?P<last>\d\d?))?[일日]"
 )
 _SPAN = re.compile(rf"⟦@([\d?]+)-(\d+)-(\d+)⟧{_UNTIL}⟦@([\d?]+)-(\d+)-(\d+)⟧")
 _CLOCK = re.compile(

@@ -11,6 +11,9 @@ SPELT_OUT = ("en", "ko", "tr")
 _OTHERS = ("de", "es", "fr", "it", "nl", "pt", "pl", "sv", "da", "cs", "ro", "ru", "uk", "el", "id", "vi")
 _UNSPACED = ("ja", "zh", "th")
 _ENOUGH_WORDS = 6
+_SAMPLE = 1000
+_LATER_WORD = re.compile(r"(?<=[\w,] )[^\W\d_a-z]\w+")
+_LIRA = re.compile(r"₺|\d ?TL\b")
 
 _PLAIN = str.maketrans(
     dict.fromkeys("‐‑‒−", "-")
@@ -29,7 +32,9 @@ _FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
 def conventions_of(text: str) -> str | None:
     """The language that settles what `1.234` and `03/02/2026` mean in `text`. None when nothing tells."""
     long_enough = len(re.findall(r"[^\W\d]{2,}", text[:500])) >= _ENOUGH_WORDS
-    return language_of(text, (*SPELT_OUT, *_UNSPACED, *(_OTHERS if long_enough else ())))
+    nameless = _LATER_WORD.sub(lambda word: "" if word[0].istitle() else word[0], text[:_SAMPLE])
+    language = language_of(nameless, (*SPELT_OUT, *_UNSPACED, *(_OTHERS if long_enough else ())))
+    return language or ("tr" if _LIRA.search(text) else None)
 
 
 @lru_cache(maxsize=256)

@@ -58,7 +58,7 @@ def relaunch_run(studio: Studio, run_id: str) -> None:
     with studio.store.locks.holding(*_ONE_AT_A_TIME):
         run = runs.entry(run_id)
         undone = run.status == "stopped" or run.by_status.keys() & {"error", "judging"}
-        if run.status != "running" and undone:
+        if run.status != "running" and (undone or studio.store.conversations.partly_judged(run_id)):
             runs.launch(run_id)
             _spawn(studio, runs, run_id, "run")
 

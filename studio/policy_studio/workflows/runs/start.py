@@ -58,7 +58,8 @@ def resume_run(
     """Do whatever a stored run has left: what waits, what was cut short, and every error."""
     store = studio.store
     run = store.runs.entry(run_id)
-    if run.status == "finished" and not run.by_status.keys() & {"error", *UNFINISHED}:
+    undone = run.by_status.keys() & {"error", *UNFINISHED} or store.conversations.partly_judged(run_id)
+    if run.status == "finished" and not undone:
         return
     if store.runs.with_workers(run_id) and store.queue.live_workers(run_id):
         raise OwnedError(run_id)
@@ -91,6 +92,7 @@ async def _carry_out(
         if run.set_id:
             store.runs.stamp(run.id, cast.stamps())
         store.conversations.retry_errors(run.id, partial(_next_attempt, run))
+        store.conversations.change(run.id, store.conversations.partly_judged(run.id), _judged_again)
         store.conversations.abandon_running(run.id)
         if workers:
             await enqueue(studio, run, cast)
@@ -165,11 +167,15 @@ def _needs_playing(studio: Studio, run: RunEntry) -> bool:
     return bool(unplayed) or any(c.error and c.error.source != "judge" for c in errors)
 
 
+def _judged_again(conversation: Conversation) -> Conversation:
+    usage = {role: used for role, used in conversation.usage.items() if role != "judge"}
+    return conversation.with_(status="judging", error=None, usage=usage)
+
+
 def _next_attempt(run: RunEntry, broken: Conversation) -> Conversation | None:
     """A judge's error keeps its transcript: playing again would let a bad conversation be redrawn."""
     if broken.error and broken.error.source == "judge":
-        usage = {role: used for role, used in broken.usage.items() if role != "judge"}
-        return broken.with_(status="judging", error=None, usage=usage)
+        return _judged_again(broken)
     if not run.simulated_user:
         return None
     return Conversation(scenario_id=broken.scenario_id, replicate=broken.replicate)
