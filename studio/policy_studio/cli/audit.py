@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from policy_studio.cli.command import Encoding, Invocation, Result
+from policy_studio.cli.command import Encoding, Invocation, MaxCost, Result
 from policy_studio.cli.judging import JudgeModel
-from policy_studio.cli.runs import Concurrency, attend
+from policy_studio.cli.runs import Concurrency, Tags, attend
 from policy_studio.cli.sets import ToolSpec
 
 
@@ -25,6 +25,8 @@ def audit(
     version: Annotated[str, typer.Option("--app-version", help="A name for the logged agent.")] = "imported",
     judge_model: JudgeModel = None,
     concurrency: Concurrency = None,
+    tags: Tags = None,
+    max_cost: MaxCost = None,
     encoding: Encoding = "utf-8",
 ) -> Result:
     """Judge logged chats against every rule of a policy. It needs no scenarios."""
@@ -33,6 +35,7 @@ def audit(
     from policy_studio.logs.files import Log
     from policy_studio.workflows.audits.plan import AuditRequest, plan_audit, store_audit
     from policy_studio.workflows.runs.start import resume_run
+    from policy_studio.workflows.runs.tags import parse_tags
     from policy_studio.workflows.sets.sources import read_policy, read_tools
 
     asked = {
@@ -42,6 +45,8 @@ def audit(
         "now": now,
         "version": version,
         "concurrency": concurrency,
+        "tags": parse_tags(tags or ()),
+        "max_cost": max_cost,
     }
     studio = invocation.studio
     plan = plan_audit(

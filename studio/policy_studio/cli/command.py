@@ -23,6 +23,10 @@ if TYPE_CHECKING:
     from policy_studio.workflows.project.studio import Studio
 
 Encoding = Annotated[str, typer.Option("--encoding", help="The files' encoding, such as utf-16 or cp949.")]
+MaxCost = Annotated[
+    float | None,
+    typer.Option("--max-cost", metavar="AMOUNT", help="Stop before the total spent on models passes this."),
+]
 
 
 class Exit(IntEnum):
@@ -64,11 +68,19 @@ class Invocation:
         """Tell the person something on stderr."""
         output.note(text)
 
+    def run_id(self, name: str) -> str:
+        """The run that an id or a tag names."""
+        from policy_studio.workflows.runs.tags import run_named
+
+        if (found := run_named(self.studio, name)) != name:
+            self.note(f"{name} is {found}.")
+        return found
+
     def note_other_applications(self) -> None:
         """A list shows one application, so say where the rest is."""
-        if others := [
-            name for name in self.studio.store.registry.applications() if name != self.studio.application
-        ]:
+        from policy_studio.workflows.project.lookup import other_applications
+
+        if others := other_applications(self.studio):
             self.note(f"This is {self.studio.application}. --app chooses another: {', '.join(others)}.")
 
 

@@ -19,10 +19,10 @@ def compare(
     baseline: Annotated[str, typer.Argument(help="The run to compare against.")],
     candidate: Annotated[str, typer.Argument(help="The run of the new version, or of the new set.")],
 ) -> Result:
-    """Compare two runs: paired when only the agent differs, otherwise side by side."""
+    """Compare two runs: paired on the scenarios that they share, otherwise side by side."""
     from policy_studio.workflows.release import compare
 
-    found = compare.compare(invocation.studio, baseline, candidate)
+    found = compare.compare(invocation.studio, invocation.run_id(baseline), invocation.run_id(candidate))
     code = Exit.DONE
     if found.baseline.counts.error or found.candidate.counts.error:
         code = Exit.ERRORS_REMAIN
@@ -34,9 +34,8 @@ def compare(
 def _text(found: "Comparison") -> "Iterator[RenderableType]":
     from policy_studio.evidence.wording import listed, percent, rate_text
 
-    yield styled(
-        found.sentence, {"worse": "bold red", "better": "bold green"}.get(found.finding or "", "bold")
-    )
+    finding = (found.shared or found).finding or ""
+    yield styled(found.sentence, {"worse": "bold red", "better": "bold green"}.get(finding, "bold"))
     yield from found.warnings
     yield ""
     interval = f"Pass rate ({percent(found.confidence_level)} interval)"
@@ -47,14 +46,16 @@ def _text(found: "Comparison") -> "Iterator[RenderableType]":
             for name, side in (("Baseline", found.baseline), ("Candidate", found.candidate))
         ),
     )
+    if moved := (found if found.finding else found.shared):
+        yield ""
+        yield f"Regressed: {', '.join(moved.regressed) or 'none'}"
+        yield f"Fixed: {', '.join(moved.fixed) or 'none'}"
     if found.finding:
-        yield ""
-        yield f"Regressed: {', '.join(found.regressed) or 'none'}"
-        yield f"Fixed: {', '.join(found.fixed) or 'none'}"
         yield f"p = {found.p_value:.3g}, by the exact sign-flip test"
-    if rules := [rule for rule in found.by_rule if rule.changed or not found.paired]:
+    paired = found.paired or found.shared
+    if rules := [rule for rule in found.by_rule if rule.changed or not paired]:
         yield ""
-        last = ("Regressed", "Fixed") if found.paired else ("In the policy",)
+        last = (("Regressed", "Fixed") if paired else ()) + (() if found.paired else ("In the policy",))
         yield table(
             ("Rule", "Baseline", "Candidate", *last, "Policy"),
             (
@@ -62,7 +63,8 @@ def _text(found: "Comparison") -> "Iterator[RenderableType]":
                     rule.rule,
                     rate_text(rule.baseline),
                     rate_text(rule.candidate),
-                    *((listed(rule.regressed), listed(rule.fixed)) if found.paired else (rule.in_policy,)),
+                    *((listed(rule.regressed), listed(rule.fixed)) if paired else ()),
+                    *(() if found.paired else (rule.in_policy,)),
                     rule.quote,
                 )
                 for rule in rules

@@ -22,7 +22,7 @@ def gate(
     """Decide a release by release.yaml. Exits 0 to allow it, 1 on failure, 3 on too little evidence."""
     from policy_studio.workflows.release import gate
 
-    found = gate.gate(invocation.studio, run, baseline)
+    found = gate.gate(invocation.studio, invocation.run_id(run), baseline and invocation.run_id(baseline))
     rows = (
         (
             c.id,

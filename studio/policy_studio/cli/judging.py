@@ -52,6 +52,7 @@ def template(
     from policy_studio.workflows.reports.files import write_text
     from policy_studio.workflows.runs import details as workflow
 
+    run_id = invocation.run_id(run_id)
     text = workflow.template(invocation.studio, run_id)
     write_text(out, text)
     count = text.count("\n")
@@ -67,12 +68,13 @@ def details(
     encoding: Encoding = "utf-8",
 ) -> Result:
     """Upload the tool calls of a version with `tool_calls: uploaded`, and score them."""
+    from policy_studio.workflows.project.lookup import run_entry
     from policy_studio.workflows.runs.details import upload
 
-    studio = invocation.studio
+    studio, run_id = invocation.studio, invocation.run_id(run_id)
     if not upload(studio, run_id, _read(file, encoding)):
         invocation.note("These calls are already stored.")
-    return _shown(invocation, run_id, judge="judging" in studio.store.runs.entry(run_id).by_status)
+    return _shown(invocation, run_id, judge="judging" in run_entry(studio, run_id).by_status)
 
 
 def judge(
@@ -88,7 +90,9 @@ def judge(
     """Judge a run's transcripts again, as a new run. Nothing is replayed."""
     from policy_studio.workflows.runs.rejudge import copy_for_judging
 
-    copy_id = copy_for_judging(invocation.studio, run_id, judge_model, fresh=fresh, audit=audit)
+    copy_id = copy_for_judging(
+        invocation.studio, invocation.run_id(run_id), judge_model, fresh=fresh, audit=audit
+    )
     return _shown(invocation, copy_id, judge=True, concurrency=concurrency)
 
 
@@ -106,6 +110,7 @@ def overrule(
     from policy_studio.cli.views.run import run_result
     from policy_studio.workflows.runs import overrule as workflow
 
+    run_id = invocation.run_id(run_id)
     workflow.overrule(invocation.studio, run_id, (scenario, replicate), item, met=met, by=by, reason=reason)
     shown = run_result(invocation, run_id, scenarios=[scenario])
     return Result(shown.document, shown.text)

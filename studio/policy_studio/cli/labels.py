@@ -36,6 +36,7 @@ def export(
     from policy_studio.workflows.labels import sheet as label_sheet
     from policy_studio.workflows.reports import files
 
+    run = invocation.run_id(run)
     queue = labels.draw(invocation.studio, run, sample)
     files.write_text(out, label_sheet.write_sheet(queue.cards).decode())
     found = queue.validation
@@ -82,7 +83,7 @@ def simulated_users(
     """Show whether people found a run's simulated user realistic, and how it writes."""
     from policy_studio.workflows.labels.simulated_users import review
 
-    found = review(invocation.studio, run, real)
+    found = review(invocation.studio, invocation.run_id(run), real and invocation.run_id(real))
     profiles = {"Simulated": found.simulated} | ({"Real": found.real} if found.real else {})
     text = [*_standing(found.validation), *(f"Note: {note}" for note in found.notes), "", _profiles(profiles)]
     more = {"notes": found.notes, "simulated": found.simulated, "real": found.real}

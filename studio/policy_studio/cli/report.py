@@ -33,9 +33,10 @@ def report(
     from policy_studio.workflows.reports.files import write_text
     from policy_studio.workflows.reports.formats import FORMATS, format_of
 
+    run = invocation.run_id(run)
     paths = out or [Path(run + FORMATS[format or Form.HTML].suffix)]
     forms = {path: FORMATS[format] if format else format_of(path.name) for path in paths}
-    found = gather(invocation.studio, run, baseline)
+    found = gather(invocation.studio, run, baseline and invocation.run_id(baseline))
     for path, content in [(path, form.render(found)) for path, form in forms.items()]:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_text(path, content.decode())

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from policy_studio.cli.command import Exit, Invocation, Result
+from policy_studio.cli.command import Exit, Invocation, MaxCost, Result
 from policy_studio.cli.output import table
 from policy_studio.cli.sets import SetId
 
@@ -16,9 +16,10 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
     from policy_studio.workflows.jobs.dispatch import Workers
+    from policy_studio.workflows.runs.estimate import RunEstimate
     from policy_studio.workflows.runs.plan import RunRequest
 
-RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, such as run-1.")]
+RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, such as run-1, or a tag: KEY=VALUE.")]
 Version = Annotated[str | None, typer.Option("--app-version", help="A version of the agent, by name.")]
 Concurrency = Annotated[
     int | None,
@@ -29,6 +30,7 @@ Audit = Annotated[
     typer.Option("--audit/--no-audit", help="Judge against the whole policy too.", show_default=False),
 ]
 OnWorkers = Annotated[bool, typer.Option("--workers", help="Have `policy-studio worker` processes play it.")]
+Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="KEY=VALUE", help="A tag. Repeatable.")]
 
 
 def _ids(name: str, help: str) -> Any:
@@ -51,10 +53,17 @@ def run(
     exclude: Annotated[list[str] | None, _ids("--exclude", "Leave this scenario out.")] = None,
     workers: OnWorkers = False,
     audit: Audit = None,
+    tags: Tags = None,
+    max_cost: MaxCost = None,
+    estimate: Annotated[
+        bool, typer.Option("--estimate", help="Only say what it is likely to spend.")
+    ] = False,
 ) -> Result:
     """Play a set against a version of the agent, and judge each conversation."""
     from policy_generator.base.errors import validated
+    from policy_studio.workflows.runs.estimate import estimate_run
     from policy_studio.workflows.runs.plan import RunRequest
+    from policy_studio.workflows.runs.tags import parse_tags
 
     asked = {
         "version": version,
@@ -64,11 +73,25 @@ def run(
         "concurrency": concurrency,
         "scenarios": split_ids(scenarios),
         "rules": split_ids(rules),
-        "failed_in": failed_in,
+        "failed_in": failed_in and invocation.run_id(failed_in),
+        "tags": parse_tags(tags or ()),
+        "max_cost": max_cost,
         "exclude": split_ids(exclude),
         "audit": audit,
     }
-    return _start(invocation, set_id, validated(RunRequest, asked, "The run"), workers)
+    request = validated(RunRequest, asked, "The run")
+    expected = estimate_run(invocation.studio, set_id, request)
+    if estimate:
+        return Result(expected, [_estimated(expected)])
+    invocation.note(_estimated(expected))
+    return _start(invocation, set_id, request, workers)
+
+
+def _estimated(expected: "RunEstimate") -> str:
+    from policy_studio.cli.views.simulation_set import spending
+
+    basis = f"Going by {expected.based_on}" if expected.based_on else "As a rough guess"
+    return f"{basis}, {expected.conversations:,} conversations will take {spending(expected.usage)}."
 
 
 def replay(
@@ -82,20 +105,31 @@ def replay(
     """Play one conversation again, against any version, with the same words up to a turn."""
     from policy_studio.workflows.runs.plan import Replay, plan_replay
 
-    asked = Replay(run_id=run_id, scenario_id=scenario, replicate=replicate, turn=turn)
+    asked = Replay(run_id=invocation.run_id(run_id), scenario_id=scenario, replicate=replicate, turn=turn)
     return _start(invocation, *plan_replay(invocation.studio, asked, version))
 
 
 def resume(
-    invocation: Invocation, run_id: RunId, concurrency: Concurrency = None, workers: OnWorkers = False
+    invocation: Invocation,
+    run_id: RunId,
+    concurrency: Concurrency = None,
+    workers: OnWorkers = False,
+    max_cost: MaxCost = None,
 ) -> Result:
     """Finish a run that was stopped, and run its errors again."""
     from policy_studio.workflows.runs.start import resume_run
 
+    run_id = invocation.run_id(run_id)
+
     def work(on_stored: Callable[[str], None]) -> None:
         on_stored(run_id)
         resume_run(
-            invocation.studio, run_id, invocation.progress, concurrency, workers=_workers(invocation, workers)
+            invocation.studio,
+            run_id,
+            invocation.progress,
+            concurrency,
+            workers=_workers(invocation, workers),
+            max_cost=max_cost,
         )
 
     return attend(invocation, work)
@@ -103,11 +137,30 @@ def resume(
 
 def cancel(invocation: Invocation, run_id: RunId) -> Result:
     """Stop a run, wherever it is being played. What is finished is kept."""
-    runs = invocation.studio.store.runs
-    running = runs.entry(run_id).status == "running"
-    runs.cancel(run_id)
+    from policy_studio.workflows.project.lookup import cancel_run, run_entry
+
+    run_id = invocation.run_id(run_id)
+    running = run_entry(invocation.studio, run_id).status == "running"
+    cancel_run(invocation.studio, run_id)
     text = f"{run_id} is stopping." if running else f"{run_id} is not running."
     return Result({"id": run_id, "cancelled": running}, [text])
+
+
+def tag(
+    invocation: Invocation,
+    run_id: RunId,
+    tags: Annotated[list[str], typer.Argument(metavar="KEY=VALUE...", help="The tags to add.")],
+) -> Result:
+    """Tag a run, so that it can be named by that, as after a release."""
+    from policy_studio.workflows.runs.tags import parse_tags, tag_run
+
+    tagged = tag_run(invocation.studio, invocation.run_id(run_id), parse_tags(tags))
+    told = f"{tagged.id} has the tags {tags_text(tagged.provenance.tags)}."
+    return Result({"id": tagged.id, "tags": tagged.provenance.tags}, [told])
+
+
+def tags_text(tags: dict[str, str]) -> str:
+    return " ".join(map("=".join, tags.items()))
 
 
 def show(
@@ -119,7 +172,9 @@ def show(
     """Show a run's results, and why each conversation failed."""
     from policy_studio.cli.views.run import run_result
 
-    shown = run_result(invocation, run_id, scenarios=split_ids(scenarios), transcripts=transcripts)
+    shown = run_result(
+        invocation, invocation.run_id(run_id), scenarios=split_ids(scenarios), transcripts=transcripts
+    )
     return Result(shown.document, shown.text)
 
 
@@ -128,25 +183,52 @@ def list_(
     set_id: Annotated[
         str | None, typer.Option("--set", metavar="SET", help="Only the runs of this set.")
     ] = None,
+    tags: Tags = None,
 ) -> Result:
     """List the application's runs, newest first."""
-    studio = invocation.studio
+    from policy_studio.workflows.project.lookup import find_set, list_runs
+    from policy_studio.workflows.runs.tags import has_tags, parse_tags
+
     if set_id:
-        studio.store.sets.get(set_id, scenarios=False)
-    entries = studio.store.runs.entries(None if set_id else studio.application, set_id)
+        find_set(invocation.studio, set_id, scenarios=False)
+    wanted = parse_tags(tags or ())
+    entries = [entry for entry in list_runs(invocation.studio, set_id) if has_tags(entry, wanted)]
     invocation.note_other_applications()
 
     def text() -> "Iterator[RenderableType]":
-        headers = ("Run", "Set", "Version", "Status", "Passed", "Failed", "Error", "Pending", "Created")
+        headers = (
+            "Run",
+            "Set",
+            "Version",
+            "Status",
+            "Passed",
+            "Failed",
+            "Error",
+            "Pending",
+            "Created",
+            "Tags",
+        )
         rows = [
-            (e.id, e.set_id, e.agent.name, e.status, *e.counts.values(), f"{e.created_at.astimezone():%F %R}")
+            (
+                e.id,
+                e.set_id,
+                e.agent.name,
+                e.status,
+                *e.counts.values(),
+                f"{e.created_at.astimezone():%F %R}",
+                tags_text(e.provenance.tags),
+            )
             for e in entries
         ]
         yield table(headers, rows) if rows else "No runs yet. Start one with `policy-studio run SET`."
 
     keys = ("id", "application", "set_id", "status", "stopped_because", "created_at", "counts")
     return Result(
-        [{key: getattr(e, key) for key in keys} | {"version": e.agent.name} for e in entries], text()
+        [
+            {key: getattr(e, key) for key in keys} | {"version": e.agent.name} | dict(e.provenance)
+            for e in entries
+        ],
+        text(),
     )
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from policy_studio.cli.command import Encoding, Exit, Invocation, Result
+from policy_studio.cli.command import Encoding, Exit, Invocation, MaxCost, Result
 from policy_studio.cli.output import escape_json, table
 
 if TYPE_CHECKING:
@@ -27,37 +27,60 @@ def create(
     count: Annotated[
         int | None, typer.Option(help="How many scenarios. By default, enough for every rule.")
     ] = None,
-    revises: Annotated[str | None, typer.Option(metavar="SET", help="Keep the rule ids of this set.")] = None,
+    revises: Annotated[
+        str | None, typer.Option(metavar="SET", help="Keep all of this set that the edit does not touch.")
+    ] = None,
     model: Annotated[str | None, typer.Option(help="The generator's model, by name.")] = None,
     name: Name = None,
     encoding: Encoding = "utf-8",
+    playbook: Annotated[
+        Path | None, typer.Option(help="A corrected playbook, to use instead of compiling one.")
+    ] = None,
+    now: Annotated[
+        str | None, typer.Option(metavar="TIME", help="When the scenarios take place, as 2026-03-02T10:00.")
+    ] = None,
+    max_cost: MaxCost = None,
 ) -> Result:
     """Turn a policy into rules and scenarios."""
     from policy_generator.inputs.policy import MAX_POLICY_MB
     from policy_generator.inputs.records import MAX_RECORDS_MB
+    from policy_generator.playbook.file import MAX_PLAYBOOK_MB
     from policy_studio.cli.views.simulation_set import spending
     from policy_studio.workflows.sets.sources import Source, inspect, read_tools
 
     text, spec = Source.read(policy, MAX_POLICY_MB, encoding), read_tools(tools, encoding)
     rows = Source.read(records, MAX_RECORDS_MB, encoding) if records else None
+    tables = Source.read(playbook, MAX_PLAYBOOK_MB, encoding) if playbook else None
     inspect(text, spec)  # A bad file is refused before the database is opened.
 
     from policy_studio.workflows.sets.create import plan_set, store_plan
 
     studio = invocation.studio
-    plan = plan_set(studio, text, spec, rows, count=count, model=model, name=name, revises=revises)
+    plan = plan_set(
+        studio,
+        text,
+        spec,
+        rows,
+        count=count,
+        model=model,
+        name=name,
+        revises=revises,
+        playbook=tables,
+        now=now,
+        max_cost=max_cost,
+    )
     set_id = store_plan(studio, plan)
     invocation.note(f"Generating {set_id} with {plan.model}. Estimate: {spending(plan.estimate)}.")
     return resume(invocation, set_id)
 
 
-def resume(invocation: Invocation, set_id: SetId) -> Result:
+def resume(invocation: Invocation, set_id: SetId, max_cost: MaxCost = None) -> Result:
     """Carry on generating a set, without asking the model anything twice."""
     from policy_studio.cli.views.simulation_set import set_result
     from policy_studio.workflows.sets.create import generate_set
 
     try:
-        made = generate_set(invocation.studio, set_id, invocation.progress)
+        made = generate_set(invocation.studio, set_id, invocation.progress, max_cost=max_cost)
     except KeyboardInterrupt:
         return set_result(invocation.studio, set_id, code=Exit.INTERRUPTED)
     if made.error:
@@ -86,13 +109,21 @@ def export(
     invocation: Invocation,
     set_id: SetId,
     out: Annotated[Path | None, typer.Option(help="The file to write. By default, stdout.")] = None,
+    playbook: Annotated[Path | None, typer.Option(help="Write its playbook to this file instead.")] = None,
 ) -> Result:
     """Write a set's scenarios as JSON Lines."""
+    from policy_generator.base.errors import InputError
     from policy_generator.inputs.scenario_file import dump_scenarios
     from policy_studio.workflows.reports.files import write_text
     from policy_studio.workflows.sets.create import ready_set
 
-    scenarios = ready_set(invocation.studio, set_id).scenarios
+    found = ready_set(invocation.studio, set_id)
+    if playbook:
+        if not found.playbook:
+            raise InputError(f"{set_id} has no playbook. Only a strong generator model writes one.")
+        write_text(playbook, found.playbook)
+        return Result({"id": set_id, "playbook": playbook}, [f"Wrote the playbook to {playbook}."])
+    scenarios = found.scenarios
     lines = escape_json(dump_scenarios(scenarios))
     if out:
         write_text(out, lines)
@@ -113,7 +144,9 @@ def show(
 
 def list_(invocation: Invocation) -> Result:
     """List the application's sets, newest first."""
-    entries = invocation.studio.store.sets.entries(invocation.studio.application)
+    from policy_studio.workflows.project.lookup import list_sets
+
+    entries = list_sets(invocation.studio)
     invocation.note_other_applications()
 
     def text() -> "Iterator[RenderableType]":

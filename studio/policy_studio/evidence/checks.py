@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from policy_generator.base.frozen import Frozen
 from policy_studio.evidence.comparison import why_unpaired
+from policy_studio.evidence.editions import shared_scenarios
 from policy_studio.evidence.intervals import Decision, Estimate, clopper_pearson, needed
 from policy_studio.evidence.outcomes import (
     Outcomes,
@@ -12,6 +13,7 @@ from policy_studio.evidence.outcomes import (
     failing,
     means,
     missing,
+    only,
     outcomes,
     outcomes_by_rule,
     rules_kept,
@@ -70,7 +72,12 @@ def undecided(requirement: Requirement, obstacle: Obstacle) -> Check:
 
 
 def check(
-    requirement: Requirement, release: Release, run: Run, simulation_set: SimulationSet, baseline: Run | None
+    requirement: Requirement,
+    release: Release,
+    run: Run,
+    simulation_set: SimulationSet,
+    baseline: Run | None,
+    baseline_set: SimulationSet | None = None,
 ) -> Iterator[Check]:
     """A result for each of the requirement's thresholds. The run is complete."""
     if requirement.metric == "agent_errors":
@@ -84,7 +91,9 @@ def check(
     if requirement.min is not None:
         yield undecided(requirement, gap) if gap else _min(requirement, found, requirement.min, release)
     if requirement.max_drop is not None:
-        before = gap or _baseline(requirement, release, run, simulation_set, baseline, found)
+        before = gap or _baseline(
+            requirement, release, run, simulation_set, baseline, baseline_set or simulation_set, found
+        )
         if isinstance(before, Obstacle):
             yield undecided(requirement, before)
         else:
@@ -118,20 +127,24 @@ def _baseline(
     run: Run,
     simulation_set: SimulationSet,
     baseline: Run | None,
+    baseline_set: SimulationSet,
     found: Outcomes,
 ) -> Outcomes | Obstacle:
     if baseline is None:
         return Obstacle(
             "no_baseline", f'"{requirement.id}" needs a run to compare with: name one with --baseline.'
         )
-    if cause := why_unpaired(baseline, run):
+    if cause := why_unpaired(baseline, run, across_revisions=requirement.across_revisions):
         advice = (
-            f"{baseline.id} and {run.id} are not paired, because {cause}: run the baseline's version again."
+            f"{baseline.id} and {run.id} are not paired, because {cause}: run the baseline's version again"
         )
-        return Obstacle("baseline_not_paired", advice)
-    before, gap = _measure(requirement, baseline, simulation_set)
-    if obstacle := next(incomplete(baseline, simulation_set, release.exclude), gap):
+        if not why_unpaired(baseline, run, across_revisions=True):
+            advice += f', or give "{requirement.id}" across_revisions: true'
+        return Obstacle("baseline_not_paired", f"{advice}.")
+    before, gap = _measure(requirement, baseline, baseline_set)
+    if obstacle := next(incomplete(baseline, baseline_set, release.exclude), gap):
         return Obstacle(f"baseline_{obstacle.reason}", obstacle.advice)
+    before = only(before, shared_scenarios(baseline_set, simulation_set))
     if before.keys().isdisjoint(found):
         return Obstacle("baseline_not_paired", "The runs share no scenario: play both on the whole set.")
     return before
@@ -176,6 +189,8 @@ def _max_drop(
         return tango(gains * n / size, losses * n / size, n, release.confidence_level)
 
     seen = f"{_subject(requirement)} moved by {change_text(at(size))}"
+    if size < len(after):
+        seen += f" over the {size:,} of {counted(len(after), 'scenario')} that the baseline shares"
     return _threshold(
         requirement, at, size, -drop, seen, f"a drop of at most {drop * 100:g} points", "regression"
     )

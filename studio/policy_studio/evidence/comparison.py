@@ -1,11 +1,13 @@
 """Two runs: paired when only the agent differs, otherwise side by side."""
 
+from collections.abc import Collection
 from difflib import unified_diff
 from typing import Literal
 
 from policy_generator.base.frozen import Frozen
+from policy_studio.evidence.editions import quotes, shared_scenarios, twins
 from policy_studio.evidence.intervals import CONFIDENCE, Estimate, rate
-from policy_studio.evidence.outcomes import Counts, Outcomes, count, means, outcomes, outcomes_by_rule
+from policy_studio.evidence.outcomes import Counts, Outcomes, count, means, only, outcomes, outcomes_by_rule
 from policy_studio.evidence.paired import difference, differences, sign_flip_p
 from policy_studio.evidence.wording import change_text, counted, listed
 from policy_studio.results.runs import Run
@@ -46,6 +48,16 @@ class RuleChange(Frozen):
         )
 
 
+class Shared(Frozen):
+    """Runs of two sets, paired on the scenarios that both have unchanged."""
+
+    pairs: int
+    finding: Finding
+    difference: Estimate
+    regressed: tuple[str, ...]
+    fixed: tuple[str, ...]
+
+
 class Comparison(Frozen):
     paired: bool
     finding: Finding | None = None
@@ -58,6 +70,7 @@ class Comparison(Frozen):
     pairs: int = 0
     left_out: tuple[str, ...] = ()
     """Scenarios of the set that one run or both lack."""
+    shared: Shared | None = None
     confidence_level: float
     baseline: Side
     candidate: Side
@@ -67,16 +80,17 @@ class Comparison(Frozen):
     warnings: tuple[str, ...] = ()
 
 
-def why_unpaired(baseline: Run, candidate: Run) -> str | None:
+def why_unpaired(baseline: Run, candidate: Run, *, across_revisions: bool = False) -> str | None:
     """What keeps two runs from being compared scenario by scenario."""
     runs = (baseline, candidate)
     if any(run.set_id is None for run in runs):
         return "logged chats have no scenarios"
     if any(run.replays for run in runs):
         return "a replay copies part of another run"
-    if baseline.set_digest != candidate.set_digest or not (
+    same_set = baseline.set_digest == candidate.set_digest and (
         baseline.set_digest or baseline.set_id == candidate.set_id
-    ):
+    )
+    if not (same_set or across_revisions):
         return "their scenarios differ"
     if baseline.simulated_user != candidate.simulated_user:
         return "their simulated users differ"
@@ -101,19 +115,25 @@ def compare(
         withheld = _unfinished(baseline) or _unfinished(candidate)
     if not withheld and not changes:
         withheld = "The runs have no scored scenario in common: play both versions on the whole set."
+    compared: Collection[str] = () if withheld else changes.keys()
+    shared = None
+    if unpaired and _comparable_across(baseline, candidate):
+        compared = shared_scenarios(baseline_set, candidate_set) & changes.keys()
+        shared = _shared(only(before, compared), after, confidence) if compared else None
     side_by_side = Comparison(
         paired=not unpaired,
-        sentence=withheld,
+        sentence=_across(shared, len(after)) if shared else withheld,
+        shared=shared,
         confidence_level=confidence,
         baseline=_side(baseline, before, confidence),
         candidate=_side(candidate, after, confidence),
-        by_rule=_by_rule(baseline, candidate, baseline_set, candidate_set, confidence, paired=not withheld),
+        by_rule=_by_rule(baseline, candidate, baseline_set, candidate_set, confidence, compared),
         policy_diff=_policy_diff(baseline_set, candidate_set),
     )
     if withheld:
         return side_by_side
     change = difference(changes.values(), confidence)
-    finding: Finding = "worse" if change.high < 0 else "better" if change.low > 0 else "no_clear_difference"
+    finding = _finding(change)
     left_out = tuple(s.id for s in candidate_set.scenarios if s.id not in changes) if candidate_set else ()
     scope = counted(len(changes), "scenario") + (f", leaving out {listed(left_out)}" if left_out else "")
     regressed, fixed = _moved(before, after)
@@ -128,6 +148,33 @@ def compare(
             "pairs": len(changes),
             "left_out": left_out,
         }
+    )
+
+
+def _finding(change: Estimate) -> Finding:
+    return "worse" if change.high < 0 else "better" if change.low > 0 else "no_clear_difference"
+
+
+def _comparable_across(baseline: Run, candidate: Run) -> bool:
+    return not (
+        why_unpaired(baseline, candidate, across_revisions=True)
+        or _unfinished(baseline)
+        or _unfinished(candidate)
+    )
+
+
+def _shared(before: Outcomes, after: Outcomes, confidence: float) -> Shared:
+    change = difference(differences(before, after).values(), confidence)
+    regressed, fixed = _moved(before, after)
+    return Shared(
+        pairs=len(before), finding=_finding(change), difference=change, regressed=regressed, fixed=fixed
+    )
+
+
+def _across(shared: Shared, scenarios: int) -> str:
+    return (
+        f"The sets differ, and share {shared.pairs:,} of the candidate's {counted(scenarios, 'scenario')}. "
+        f"{FINDINGS[shared.finding]} on those: {change_text(shared.difference)}."
     )
 
 
@@ -166,13 +213,13 @@ def _by_rule(
     baseline_set: SimulationSet | None,
     candidate_set: SimulationSet | None,
     confidence: float,
-    paired: bool,
+    compared: Collection[str],
 ) -> tuple[RuleChange, ...]:
-    old, new = _quotes(baseline_set), _quotes(candidate_set)
+    old, new = quotes(baseline_set), quotes(candidate_set)
     before, after = outcomes_by_rule(baseline), outcomes_by_rule(candidate)
 
     def row(rule: str, quote: str, standing: Standing, was: Outcomes, now: Outcomes) -> RuleChange:
-        regressed, fixed = _moved(was, now) if paired else ((), ())
+        regressed, fixed = _moved(only(was, compared), now)
         return RuleChange(
             rule=rule,
             quote=quote,
@@ -183,27 +230,14 @@ def _by_rule(
             fixed=fixed,
         )
 
-    twins = _twins(old, new)
-    rows = [row(r, new[r], "unchanged", before.get(twin, {}), after.get(r, {})) for r, twin in twins.items()]
-    rows += [row(r, new[r], "added", {}, after.get(r, {})) for r in new.keys() - twins.keys()]
-    rows += [row(r, old[r], "removed", before.get(r, {}), {}) for r in old.keys() - twins.values()]
+    same = twins(baseline_set, candidate_set)
+    rows = [
+        row(r, new[r] or old[twin], "unchanged", before.get(twin, {}), after.get(r, {}))
+        for r, twin in same.items()
+    ]
+    rows += [row(r, new[r], "added", {}, after.get(r, {})) for r in new.keys() - same.keys()]
+    rows += [row(r, old[r], "removed", before.get(r, {}), {}) for r in old.keys() - same.values()]
     return tuple(sorted(rows, key=lambda r: (-len(r.regressed), -len(r.fixed), r.rule, r.in_policy)))
-
-
-def _quotes(simulation_set: SimulationSet | None) -> dict[str, str]:
-    """Every rule of a set. Imported scenarios cite rules whose words are not known."""
-    if simulation_set is None:
-        return {}
-    cited = {rule: "" for scenario in simulation_set.scenarios for rule in scenario.cited_rules}
-    return cited | {rule.id: rule.quote for rule in simulation_set.rules}
-
-
-def _twins(old: dict[str, str], new: dict[str, str]) -> dict[str, str]:
-    """New rule ids to old ones. Sets that were made apart number their rules apart, so the words decide."""
-    by_words = {quote: rule for rule, quote in old.items() if quote}
-    renumbered = {rule: by_words[quote] for rule, quote in new.items() if quote in by_words}
-    same = {r: r for r in new if r in old and (old[r] == new[r] or not (old[r] and new[r]))}
-    return renumbered | same
 
 
 def _policy_diff(old: SimulationSet | None, new: SimulationSet | None) -> str:

@@ -8,7 +8,7 @@ from policy_studio.evidence.checks import Check, Obstacle, check, incomplete, un
 from policy_studio.evidence.intervals import Decision
 from policy_studio.evidence.outcomes import count
 from policy_studio.evidence.realism import Validation
-from policy_studio.evidence.release import RELEASE_FILE, Release
+from policy_studio.evidence.release import RELEASE_FILE, Release, require_rules
 from policy_studio.evidence.wording import counted, listed
 from policy_studio.results.runs import Run
 from policy_studio.results.sets import SimulationSet
@@ -35,8 +35,9 @@ def decide(
     simulation_set: SimulationSet | None,
     validation: Validation | None,
     baseline: Run | None = None,
+    baseline_set: SimulationSet | None = None,
 ) -> Gate:
-    """`validation` is that of the run's own simulated user on this set."""
+    """`validation` is that of the run's own simulated user on this set. `baseline_set` may be the run's."""
     _check_names(release, simulation_set)
     obstacles = list(_obstacles(release, run, simulation_set, validation, baseline))
     checks = [
@@ -45,7 +46,7 @@ def decide(
         for result in (
             [undecided(requirement, obstacles[0])]
             if obstacles or simulation_set is None
-            else check(requirement, release, run, simulation_set, baseline)
+            else check(requirement, release, run, simulation_set, baseline, baseline_set)
         )
     ]
     failed = [c for c in checks if c.decision == "FAIL"]
@@ -70,11 +71,7 @@ def decide(
 
 
 def _check_names(release: Release, simulation_set: SimulationSet | None) -> None:
-    if not release.rules:
-        raise InputError(
-            f'{RELEASE_FILE}: "rules" is empty, so any run would pass. '
-            "Add one, such as {id: overall, metric: pass_rate, min: 0.7}."
-        )
+    require_rules(release)
     if simulation_set is None or not simulation_set.scenarios:
         return
     known = {rule.id for rule in simulation_set.rules}
@@ -137,5 +134,14 @@ def _warnings(
         yield "The simulated user is not validated, and require_validated_evaluators is false."
     if not run.simulated_user and any(requirement.metric == "agent_errors" for requirement in release.rules):
         yield "Imported conversations carry no record of the agent's errors, so agent_errors shows nothing."
+    if run.judge and run.judge.is_weak and (guessed := _decided_by_model(run)):
+        yield (
+            f"This decision rests on a weak judge: {run.judge.name}, which is often wrong, gave verdicts in "
+            f"{counted(guessed, 'conversation')}. Judge the run again with a strong model before releasing."
+        )
     if passes := sum(v.met is not True and v.stands is True for c in run.conversations for v in c.verdicts):
         yield f"People overruled {counted(passes, 'verdict')} in the agent's favour."
+
+
+def _decided_by_model(run: Run) -> int:
+    return sum(any(v.method == "model" and not v.overrule for v in c.verdicts) for c in run.conversations)

@@ -1,7 +1,7 @@
 """Conversations reduced to scenarios. Replicates are not independent, so nothing pools them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, cached_property
@@ -76,6 +76,10 @@ def rules_kept(conversation: Conversation) -> dict[str, bool]:
         if verdict.rule:
             answers[verdict.rule].add(verdict.passes)
     return {rule: False not in seen for rule, seen in answers.items() if False in seen or None not in seen}
+
+
+def only(found: Outcomes, scenarios: Collection[str]) -> Outcomes:
+    return {scenario: tally for scenario, tally in found.items() if scenario in scenarios}
 
 
 def means(found: Outcomes) -> list[Fraction]:

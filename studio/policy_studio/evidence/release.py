@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from policy_generator.base.documents import load_yaml
-from policy_generator.base.errors import validated
+from policy_generator.base.errors import InputError, validated
 from policy_generator.base.frozen import Frozen
 from policy_generator.scenario import Text
 from policy_studio.evidence.intervals import CONFIDENCE
@@ -41,6 +41,8 @@ class Requirement(Frozen):
     min: Annotated[Share | None, Number] = None
     max_failures: Annotated[int | None, Field(ge=0), Number] = None
     max_drop: Annotated[Share | None, Number] = None
+    across_revisions: bool = False
+    """Whether `max_drop` may pair a baseline of another set, on the scenarios that both share."""
 
     @property
     def rule(self) -> str | None:
@@ -57,6 +59,8 @@ class Requirement(Frozen):
             raise ValueError(
                 'agent_errors is a count, so "min" and "max_drop" do not apply. Use "max_failures"'
             )
+        if self.across_revisions and self.max_drop is None:
+            raise ValueError(f'"across_revisions" goes with "max_drop". Give {self.id} that, or remove it')
         return self
 
 
@@ -87,3 +91,11 @@ class Release(Frozen):
 def parse_release(text: str, name: str = RELEASE_FILE) -> Release:
     data = load_yaml(text, name)
     return validated(Release, {} if data is None else data, name)
+
+
+def require_rules(release: Release) -> None:
+    if not release.rules:
+        raise InputError(
+            f'{RELEASE_FILE}: "rules" is empty, so any run would pass. '
+            "Add one, such as {id: overall, metric: pass_rate, min: 0.7}."
+        )

@@ -8,10 +8,21 @@ from policy_generator.llm.model import Tool, Usage
 from policy_generator.scenario import Remark, Rule, Scenario, Strength
 
 
+class Edit(Frozen):
+    """A person corrected, dropped or added this scenario. The set has it as they left it."""
+
+    scenario_id: str
+    original: Scenario | None = None
+    """As it was generated. None for one that was added."""
+
+
 class Origin(Frozen):
     """Where a set came from."""
 
     files: tuple[str, ...] = ()
+    edits: tuple[Edit, ...] = ()
+    retired_rules: tuple[str, ...] = ()
+    """Ids that other editions used, for a set that came as a folder and without them."""
 
 
 class SimulationSet(Frozen):

@@ -1,5 +1,6 @@
 """Model answers that were paid for once, and are replayed when the same question comes again."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -7,7 +8,8 @@ from sqlalchemy import delete, literal
 from sqlmodel import col, select
 
 from policy_generator.base.frozen import digest
-from policy_generator.llm.model import Capability, Completion, Model, Request, Usage
+from policy_generator.llm.asking import ATTEMPTS
+from policy_generator.llm.model import Capability, Completion, Message, Model, Request, Usage
 from policy_studio.store.database import Database, put, upsert
 from policy_studio.store.tables import AnswerRow
 
@@ -67,7 +69,7 @@ class RememberingModel:
         self._answers = Answers(database)
         self._patiently = database.patiently
         self._scope = scope
-        self._asked: set[str] = set()
+        self._asked: dict[str, tuple[Message, ...]] = {}
 
     @property
     def identity(self) -> str:
@@ -79,7 +81,7 @@ class RememberingModel:
 
     async def complete(self, request: Request) -> Completion:
         key = digest(self.identity, request)
-        self._asked.add(key)
+        self._asked[key] = request.messages
         if known := await self._patiently(self._answers.get, self._scope, key):
             return replace(known, usage=Usage())
         completion = await self._model.complete(request)
@@ -89,4 +91,13 @@ class RememberingModel:
     async def forget(self) -> None:
         """Drop every answer given through this wrapper, so that an error is not replayed for ever."""
         if self._asked:
-            await self._patiently(self._answers.forget, self._scope, self._asked)
+            await self._patiently(self._answers.forget, self._scope, list(self._asked))
+
+    async def forget_unusable(self) -> None:
+        """Drop the answers to questions that used up their tries. If none did, any may be at fault."""
+        tries: dict[tuple[Message, ...], list[str]] = defaultdict(list)
+        for key, messages in self._asked.items():
+            # A retry is the question, followed by the last answer and what was wrong with it.
+            tries[messages[:-2] if messages[:-2] in tries else messages].append(key)
+        unusable = [key for keys in tries.values() if len(keys) >= ATTEMPTS for key in keys]
+        await self._patiently(self._answers.forget, self._scope, unusable or None)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from policy_generator.base.frozen import Frozen
 from policy_studio.results.audit import AuditOf
-from policy_studio.results.runs import Stamp
+from policy_studio.results.runs import Provenance, Stamp
 
 
 class Progress(Frozen):
@@ -61,6 +61,7 @@ class RunEntry:
     replays: str | None
     by_status: dict[str, int]
     audit: AuditOf | None
+    provenance: Provenance
 
     @property
     def counts(self) -> dict[str, int]:

@@ -1,15 +1,16 @@
 """Runs."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import chain
 from types import MappingProxyType
 
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
+from policy_generator.llm.model import Usage
 from policy_studio.results.conversation import Conversation
-from policy_studio.results.runs import Run, Stamp
+from policy_studio.results.runs import Provenance, Run, Stamp
 from policy_studio.store.columns import now
 from policy_studio.store.conversations import UNFINISHED, insert_all, read
 from policy_studio.store.records import RunEntry
@@ -83,6 +84,20 @@ class Runs(Work):
         """Fill in `agent`, `simulated_user` and `judge`, which only the process that loads them knows."""
         self._change(id, **stamps)
 
+    def tag(self, id: str, tags: Mapping[str, str]) -> None:
+        with self._database.writing() as session:
+            if not (row := session.get(RunRow, id, with_for_update=True)):
+                raise self._missing(id)
+            before = row.provenance or Provenance()
+            row.provenance = before.model_copy(update={"tags": {**before.tags, **tags}})
+
+    def spent(self, id: str) -> Usage | None:
+        found: Usage | None = self._field(id, RunRow.spent)
+        return found
+
+    def report_spending(self, id: str, spent: Usage) -> None:
+        self._change(id, spent=spent)
+
     def hand_to_workers(self, id: str) -> None:
         self._change(id, queued=True)
 
@@ -142,7 +157,9 @@ class Runs(Work):
         return self._entries({name: value for name, value in wanted.items() if value is not None})
 
     def _entries(self, wanted: dict[str, str]) -> list[RunEntry]:
-        runs = select(RunRow).filter_by(**wanted).order_by(col(RunRow.created_at).desc())
+        # A run that is imported again keeps its time, so the later id breaks the tie.
+        newest = (col(RunRow.created_at).desc(), func.length(RunRow.id).desc(), col(RunRow.id).desc())
+        runs = select(RunRow).filter_by(**wanted).order_by(*newest)
         counting = (
             select(ConversationRow.run_id, ConversationRow.status, func.count())
             .where(col(ConversationRow.run_id).in_(select(RunRow.id).filter_by(**wanted)))
@@ -166,6 +183,7 @@ class Runs(Work):
                 r.replays,
                 counts[r.id],
                 r.audit,
+                r.provenance or Provenance(),
             )
             for r in rows
         ]

@@ -10,7 +10,7 @@ from sqlmodel import Session, col, select
 from policy_generator.base.errors import InputError
 from policy_generator.base.frozen import digest
 from policy_generator.llm.model import Usage
-from policy_generator.scenario import Remark, Rule, Scenario
+from policy_generator.scenario import Scenario
 from policy_studio.results.sets import SimulationSet
 from policy_studio.store.columns import now
 from policy_studio.store.database import put
@@ -43,7 +43,9 @@ class Sets(Work):
     halted = "error"
     afresh = MappingProxyType({"status": active, "cause": None, "progress": None})
 
-    def create(self, draft: SimulationSet, request: Settings | None = None) -> str:
+    def create(
+        self, draft: SimulationSet, request: Settings | None = None, flags: Sequence[Flag] = ()
+    ) -> str:
         """Store a set that is ready or about to be generated. The id is chosen here, and returned."""
         with self._database.writing() as session:
             row = SetRow(
@@ -56,26 +58,23 @@ class Sets(Work):
             session.add(row)
             session.flush()
             if draft.status == "ready":
-                _fill(session, row, draft.scenarios)
+                _fill(session, row, draft.scenarios, flags)
             return row.id
 
-    def finish(
-        self,
-        id: str,
-        rules: Sequence[Rule],
-        scenarios: Sequence[Scenario],
-        remarks: Sequence[Remark],
-        usage: Usage,
-        generator: str,
-    ) -> None:
+    def finish(self, made: SimulationSet, flags: Sequence[Flag] = ()) -> None:
+        """Store what was generated for the set that has this id."""
         with self._database.writing() as session:
-            row = session.get_one(SetRow, id, with_for_update=True)
+            row = session.get_one(SetRow, made.id, with_for_update=True)
             if row.status == "ready":
-                raise InputError(f"{id} is ready, and a ready set never changes. Revise it into a new set.")
+                raise InputError(
+                    f"{made.id} is ready, and a ready set never changes. Revise it into a new set."
+                )
             row.status, row.cause, row.progress, row.launched_at = "ready", None, None, None
-            row.rules, row.remarks, row.usage = tuple(rules), tuple(remarks), usage
-            row.generator = generator
-            _fill(session, row, scenarios)
+            row.sqlmodel_update({name: getattr(made, name) for name in _COPIED})
+            _fill(session, row, made.scenarios, flags)
+
+    def report_spending(self, id: str, spent: Usage) -> None:
+        self._change(id, col(SetRow.status) != "ready", usage=spent)
 
     def report_progress(self, id: str, progress: Progress) -> None:
         self._change(id, col(SetRow.status) == self.active, progress=progress)
@@ -97,6 +96,12 @@ class Sets(Work):
         status, cause = self._state(row)
         copied = {name: getattr(row, name) for name in _COPIED}
         return SimulationSet(id=id, status=status, error=cause, scenarios=found, **copied)
+
+    def scenario_ids(self, ids: Sequence[str]) -> set[str]:
+        with self._database.reading() as session:
+            return set(
+                session.exec(select(ScenarioRow.id).where(col(ScenarioRow.set_id).in_(ids)).distinct())
+            )
 
     def entries(self, application: str | None = None) -> list[SetEntry]:
         """Newest first. Reads no policy and no scenario."""
@@ -128,8 +133,7 @@ class Sets(Work):
         with self._database.writing() as session:
             if not session.get(ScenarioRow, (id, flag.scenario_id)):
                 raise InputError(f'{id} has no scenario "{flag.scenario_id}". Check its id.')
-            row = {"set_id": id, "scenario_id": flag.scenario_id, "flagged_by": flag.by, "note": flag.note}
-            put(session, FlagRow, [row], replace=True)
+            _put_flags(session, id, [flag])
 
     def unflag(self, id: str, scenario_id: str) -> None:
         with self._database.writing() as session:
@@ -142,8 +146,16 @@ class Sets(Work):
             return {row.scenario_id: Flag(row.scenario_id, row.flagged_by, row.note) for row in rows}
 
 
-def _fill(session: Session, row: SetRow, scenarios: Sequence[Scenario]) -> None:
+def _fill(session: Session, row: SetRow, scenarios: Sequence[Scenario], flags: Sequence[Flag]) -> None:
     row.digest = digest(*scenarios)
     rows = [{"set_id": row.id, "id": s.id, "position": n, "body": s} for n, s in enumerate(scenarios)]
     if rows:
         session.connection().execute(insert(ScenarioRow), rows)
+    _put_flags(session, row.id, flags)
+
+
+def _put_flags(session: Session, id: str, flags: Sequence[Flag]) -> None:
+    if rows := [
+        {"set_id": id, "scenario_id": f.scenario_id, "flagged_by": f.by, "note": f.note} for f in flags
+    ]:
+        put(session, FlagRow, rows, replace=True)

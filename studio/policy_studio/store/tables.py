@@ -124,6 +124,8 @@ class RunRow(WorkRow, table=True):
     """Whether workers play it, in which case it runs without an owner."""
     provenance: Provenance | None = _json(Provenance, default=None)
     audit: AuditOf | None = _json(AuditOf, default=None)
+    spent: Usage | None = _json(Usage, default=None)
+    """On models, over all attempts. Conversations that were cut short keep no record of their own."""
 
 
 class ConversationRow(Row, table=True):

@@ -40,6 +40,9 @@ class Work:
         request: Settings = self._field(id, self.table.request)
         return request
 
+    def set_cap(self, id: str, max_cost: float | None) -> None:
+        self._change(id, request=self.request(id) | {"max_cost": max_cost})
+
     def cancelled(self, id: str) -> bool:
         return bool(self._field(id, self.table.cancelled))
 

@@ -25,7 +25,6 @@ def test_the_scenarios_and_rules_that_moved_are_named():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"set_digest": "other"}, "scenarios differ"),
         ({"simulated_user": Stamp(name="small", settings={"temperature": 1})}, "simulated users differ"),
         ({"simulated_user": None}, "simulated users differ"),
         ({"judge": Stamp(name="other")}, "judges differ"),

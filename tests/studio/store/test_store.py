@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from policy_generator.base.errors import InputError
-from policy_generator.llm.model import Message, Request, Usage
+from policy_generator.llm.model import Message, Request
 from policy_studio.results.conversation import Conversation, Verdict
 from policy_studio.results.runs import Run, Stamp
 from policy_studio.results.sets import SimulationSet
@@ -42,7 +42,7 @@ def test_a_set_comes_back_as_it_went_in_and_never_changes(store):
     id = new_set(store, policy="Kimliği doğrulayın.")
     before = store.sets.get(id)
     with pytest.raises(InputError, match="never changes"):
-        store.sets.finish(id, (), [scenario("S-09")], (), Usage(), "other")
+        store.sets.finish(before.model_copy(update={"scenarios": [scenario("S-09")]}))
     with store.sets.owning(id):
         pass
     assert store.sets.get(id) == before

@@ -22,11 +22,13 @@ from policy_studio.results.runs import Run, Stamp
 from policy_studio.results.sets import SimulationSet
 from policy_studio.store.columns import now
 from policy_studio.workflows.audits.rulebook import rulebook, stored_rulebook
+from policy_studio.workflows.jobs.budget import Cap, require_prices
 from policy_studio.workflows.jobs.launch import relaunch_run
 from policy_studio.workflows.project.studio import OnProgress, Studio, quietly
 from policy_studio.workflows.runs.imports import DEFAULT_VERSION
 from policy_studio.workflows.runs.plan import MAX_CONCURRENCY, RunRequest
 from policy_studio.workflows.runs.rejudge import NOT_JUDGED, judge_stamp
+from policy_studio.workflows.runs.tags import provenance
 from policy_studio.workflows.sets.sources import Source
 
 STAGE = "Storing"
@@ -44,6 +46,8 @@ class AuditRequest(Frozen):
     """When the chats took place, in place of whatever the log says."""
     version: Text = DEFAULT_VERSION
     concurrency: int | None = Field(default=None, ge=1, le=MAX_CONCURRENCY)
+    tags: dict[str, str] = Field(default_factory=dict)
+    max_cost: Cap = None
 
 
 @dataclass(frozen=True)
@@ -90,6 +94,7 @@ def plan_audit(
     briefing.check_size()
     settings = studio.model("judge", request.judge_model)
     require_capable(settings.identity, settings.capable_of)
+    require_prices(request.max_cost, [settings])
     asked = RunRequest(
         **request.model_dump(exclude={"sample", "seed", "now"}), now=_time(request.now), audit=True
     )
@@ -127,6 +132,8 @@ def store_audit(studio: Studio, plan: AuditPlan, progress: OnProgress = quietly)
         "audit", studio.application, set_id, request.version, request.now, plan.judge, plan.content
     )
     if known := studio.store.runs.find(fingerprint):
+        studio.store.runs.tag(known, request.tags)
+        studio.store.runs.set_cap(known, request.max_cost)
         return known
     draft = Run(
         id="",
@@ -137,6 +144,7 @@ def store_audit(studio: Studio, plan: AuditPlan, progress: OnProgress = quietly)
         stopped_because=NOT_JUDGED,
         agent=Stamp(name=request.version or DEFAULT_VERSION),
         judge=plan.judge,
+        provenance=provenance(studio, request.tags),
         audit=AuditOf(set_id=set_id, file=plan.log.name, chats=plan.chats, seed=plan.seed),
     )
     return studio.store.runs.create(

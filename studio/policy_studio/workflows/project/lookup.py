@@ -60,3 +60,8 @@ def cancel_set(studio: Studio, set_id: str) -> None:
 
 def cancel_run(studio: Studio, run_id: str) -> None:
     studio.store.runs.cancel(run_id)
+
+
+def other_applications(studio: Studio) -> list[str]:
+    """Those that have anything stored."""
+    return [name for name in studio.store.registry.applications() if name != studio.application]

@@ -8,7 +8,7 @@ from policy_studio.evidence.outcomes import Tally, outcomes
 from policy_studio.evidence.paired import differences
 from policy_studio.workflows.labels.draws import validation_of
 from policy_studio.workflows.project.studio import Studio
-from policy_studio.workflows.release.requirements import load_run, read_release
+from policy_studio.workflows.release.requirements import lenient_release, load_run
 
 NOT_VALIDATED = "The simulated user is not validated on this set, so this may not hold for real customers."
 
@@ -24,7 +24,7 @@ class GridRow:
 
 
 def compare(studio: Studio, baseline_id: str, candidate_id: str) -> comparison.Comparison:
-    release = read_release(studio)
+    release, mistake = lenient_release(studio)
     baseline, baseline_set = load_run(studio, baseline_id)
     candidate = studio.store.runs.get(candidate_id, messages=False)
     candidate_set = baseline_set
@@ -32,9 +32,9 @@ def compare(studio: Studio, baseline_id: str, candidate_id: str) -> comparison.C
         candidate_set = studio.store.sets.get(candidate.set_id) if candidate.set_id else None
     found = comparison.compare(baseline, candidate, baseline_set, candidate_set, release.confidence_level)
     validation = validation_of(studio, candidate, release)
-    if found.finding and validation and not validation.validated:
-        return found.model_copy(update={"warnings": (NOT_VALIDATED,)})
-    return found
+    doubted = (found.finding or found.shared) and validation and not validation.validated
+    warnings = (NOT_VALIDATED if doubted else None, mistake)
+    return found.model_copy(update={"warnings": tuple(filter(None, warnings))})
 
 
 def grid(studio: Studio, baseline_id: str, candidate_ids: Sequence[str]) -> list[GridRow]:

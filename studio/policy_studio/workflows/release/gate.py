@@ -16,5 +16,5 @@ def gate(studio: Studio, run_id: str, baseline_id: str | None = None) -> Gate:
             '"rules: [{id: overall, metric: pass_rate, min: 0.7}]".'
         )
     run, simulation_set = load_run(studio, run_id)
-    baseline = studio.store.runs.get(baseline_id, messages=False) if baseline_id is not None else None
-    return decide(release, run, simulation_set, validation_of(studio, run, release), baseline)
+    baseline, baseline_set = load_run(studio, baseline_id) if baseline_id is not None else (None, None)
+    return decide(release, run, simulation_set, validation_of(studio, run, release), baseline, baseline_set)

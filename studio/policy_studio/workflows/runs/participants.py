@@ -5,13 +5,14 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from typing import Any
 
 from policy_generator.base.errors import InputError
+from policy_generator.llm.model import Model
 from policy_generator.scenario import Scenario
 from policy_studio.judge.audit.auditor import audit, with_audit
 from policy_studio.judge.audit.briefing import Briefing
 from policy_studio.judge.scoring import Judge, today
 from policy_studio.providers.connect import Connection, connect
 from policy_studio.providers.settings import ModelSettings
-from policy_studio.results.conversation import Conversation
+from policy_studio.results.conversation import Conversation, Source
 from policy_studio.results.runs import Stamp
 from policy_studio.results.sets import SimulationSet
 from policy_studio.runner.agents.targets import Target, load_target
@@ -19,6 +20,7 @@ from policy_studio.runner.play import play
 from policy_studio.runner.user.simulated_user import SimulatedUser
 from policy_studio.store.records import RunEntry
 from policy_studio.workflows.audits.explain import explain
+from policy_studio.workflows.jobs.budget import Budget, require_prices
 from policy_studio.workflows.project.studio import LOCAL, OnProgress, Studio
 from policy_studio.workflows.runs.plan import RunRequest, replayed_words
 
@@ -31,26 +33,28 @@ class Cast:
     Unless `playing`, it only judges, and neither the agent nor the simulated user is loaded.
     """
 
-    _judge: Connection
+    _judge: Model
     _user: SimulatedUser
 
     def __init__(self, studio: Studio, request: RunRequest, *, playing: bool = True) -> None:
         self._studio = studio
         self._request = request
         self._briefing: Briefing | None = None
-        self._models = {"judge": studio.model("judge", request.judge_model)}
+        self.models: dict[Source, ModelSettings] = {"judge": studio.model("judge", request.judge_model)}
         self._connections: list[Connection] = []
         self._target: Target | None = None
         self._replay = replayed_words(studio, request.replay) if request.replay else ()
         if playing:
             self._name, self._version = studio.version(request.version)
-            self._models["user"] = studio.model("simulated_user", request.user_model)
+            self.models["simulated_user"] = studio.model("simulated_user", request.user_model)
             if model := studio.version_model(self._version):
-                self._models["agent"] = model
+                self.models["agent"] = model
             else:
                 self._target = load_target(self._version, studio.folder)
+        require_prices(request.max_cost, self.models.values())
+        self.budget = Budget(request.max_cost)
         # The local engine takes one request at a time, and is quickest when it stays with one conversation.
-        busiest = self._models.get("user", self._models["judge"])
+        busiest = self.models.get("simulated_user", self.models["judge"])
         self.concurrency = request.concurrency or (1 if busiest.provider == LOCAL else CONCURRENCY)
 
     @asynccontextmanager
@@ -58,18 +62,18 @@ class Cast:
         async with AsyncExitStack() as stack:
             opened: list[tuple[ModelSettings, Connection]] = []
 
-            async def model(role: str) -> Connection:
+            async def model(role: Source) -> Model:
                 """Roles that share a model share its rate limits."""
-                settings = self._models[role]
+                settings = self.models[role]
                 if shared := next((c for known, c in opened if known == settings), None):
-                    return shared
+                    return self.budget.over(shared, settings)
                 opened.append((settings, await stack.enter_async_context(connect(settings))))
-                return opened[-1][1]
+                return self.budget.over(opened[-1][1], settings)
 
             self._judge = await model("judge")
-            if "user" in self._models:
-                self._user = SimulatedUser(await model("user"), self._studio.config.user)
-            if "agent" in self._models:
+            if "simulated_user" in self.models:
+                self._user = SimulatedUser(await model("simulated_user"), self._studio.config.user)
+            if "agent" in self.models:
                 self._target = load_target(self._version, self._studio.folder, await model("agent"))
             if self._target:
                 await stack.enter_async_context(aclosing(self._target))

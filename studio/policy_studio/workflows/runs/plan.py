@@ -7,13 +7,16 @@ from pydantic import Field
 from policy_generator.base.errors import InputError
 from policy_generator.base.frozen import Frozen
 from policy_generator.scenario import Scenario
-from policy_studio.results.conversation import Conversation
+from policy_studio.providers.settings import ModelSettings
+from policy_studio.results.conversation import Conversation, Source
 from policy_studio.results.runs import Run, Stamp
 from policy_studio.results.sets import SimulationSet
 from policy_studio.store.columns import now
 from policy_studio.workflows.audits.rulebook import with_policy
+from policy_studio.workflows.jobs.budget import Cap, require_prices
 from policy_studio.workflows.project.config import MAX_REPLICATES
 from policy_studio.workflows.project.studio import Studio
+from policy_studio.workflows.runs.tags import provenance
 from policy_studio.workflows.sets.create import ready_set
 
 MAX_CONCURRENCY = 2048
@@ -47,12 +50,15 @@ class RunRequest(Frozen):
     """Whether each conversation is judged against the whole policy too. None leaves that to the set."""
     now: str | None = None
     """For an audit of a log: when its chats took place."""
+    tags: dict[str, str] = Field(default_factory=dict)
+    max_cost: Cap = None
 
 
 def plan_run(studio: Studio, set_id: str, request: RunRequest) -> tuple[Run, RunRequest]:
     """A run to store, and the request with its version named. Its stamps are only names so far."""
     simulation_set = ready_set(studio, set_id)
     version, _ = studio.version(request.version)
+    require_prices(request.max_cost, models_of(studio, request).values())
     if replay := request.replay:
         replayed_words(studio, replay)
         replicates, keys = 1, [(replay.scenario_id, replay.replicate)]
@@ -76,6 +82,7 @@ def plan_run(studio: Studio, set_id: str, request: RunRequest) -> tuple[Run, Run
         judge=Stamp(name=studio.model("judge", request.judge_model).identity),
         replicates=replicates,
         replays=replay.run_id if replay else None,
+        provenance=provenance(studio, request.tags),
         conversations=tuple(Conversation(scenario_id=id, replicate=number) for id, number in keys),
     )
     audit = settle_audit(studio, simulation_set, request)
@@ -94,6 +101,17 @@ def settle_audit(studio: Studio, simulation_set: SimulationSet, request: RunRequ
         require_capable(judge.identity, judge.capable_of)
         Briefing.of(with_policy(simulation_set)).check_size()
     return request.audit
+
+
+def models_of(studio: Studio, request: RunRequest) -> dict[Source, ModelSettings]:
+    """The models that the run calls. Only a `prompt` agent's is among them."""
+    models: dict[Source, ModelSettings] = {
+        "simulated_user": studio.model("simulated_user", request.user_model),
+        "judge": studio.model("judge", request.judge_model),
+    }
+    if model := studio.version_model(studio.version(request.version)[1]):
+        models["agent"] = model
+    return models
 
 
 def plan_replay(studio: Studio, replay: Replay, version: str | None = None) -> tuple[str, RunRequest]:

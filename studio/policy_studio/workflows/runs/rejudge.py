@@ -16,6 +16,7 @@ from policy_studio.workflows.project.studio import OnProgress, Studio, quietly
 from policy_studio.workflows.runs.participants import Cast
 from policy_studio.workflows.runs.plan import settle_audit, stored_request
 from policy_studio.workflows.runs.recorder import Recorder
+from policy_studio.workflows.runs.spending import within_budget
 
 STAGE = "Judging"
 NOT_JUDGED = "Its conversations are stored but not yet judged. Resume it to judge them."
@@ -64,7 +65,7 @@ def copy_for_judging(
     _, set_id = finished_run(studio, run_id)
     request = stored_request(studio, run_id)
     audit = bool(request.audit) if audit is None else audit
-    request = request.model_copy(update={"judge_model": judge_model, "audit": audit})
+    request = request.model_copy(update={"max_cost": None, "judge_model": judge_model, "audit": audit})
     settle_audit(studio, studio.store.sets.get(set_id, scenarios=False), request)
     source = studio.store.runs.get(run_id)
     changes = {
@@ -103,6 +104,7 @@ def judge_stored(
                 recorder = Recorder(store, run_id)
                 try:
                     work = _judge_each(studio, run_id, cast, recorder, progress)
+                    work = within_budget(studio, run_id, cast.budget, work)
                     await supervised(work, watch(store, store.runs, run_id, keep), recorder.keep_writing())
                 finally:
                     await recorder.flush()

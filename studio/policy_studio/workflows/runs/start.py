@@ -16,9 +16,11 @@ from policy_studio.workflows.audits.chats import audit_chats
 from policy_studio.workflows.jobs.dispatch import STAGE, Workers, enqueue, follow
 from policy_studio.workflows.jobs.supervision import StoppedError, supervised, watch
 from policy_studio.workflows.project.studio import OnProgress, Studio, quietly
+from policy_studio.workflows.runs.estimate import estimate_conversations
 from policy_studio.workflows.runs.participants import Cast
-from policy_studio.workflows.runs.plan import RunRequest, plan_run, stored_request
+from policy_studio.workflows.runs.plan import RunRequest, plan_run
 from policy_studio.workflows.runs.recorder import Recorder
+from policy_studio.workflows.runs.spending import request_to_resume, within_budget
 
 
 def start_run(
@@ -32,6 +34,7 @@ def start_run(
 ) -> str:
     """Play and judge a set, and return the run's id. Bad configuration is refused before there is a run."""
     if workers:
+        _refuse_cap(request)
         studio.store.queue.prepare()
     draft, request = plan_run(studio, set_id, request)
     cast = Cast(studio, request)
@@ -54,6 +57,7 @@ def resume_run(
     concurrency: int | None = None,
     *,
     workers: Workers | None = None,
+    max_cost: float | None = None,
 ) -> None:
     """Do whatever a stored run has left: what waits, what was cut short, and every error."""
     store = studio.store
@@ -63,13 +67,13 @@ def resume_run(
         return
     if store.runs.with_workers(run_id) and store.queue.live_workers(run_id):
         raise OwnedError(run_id)
+    request = request_to_resume(studio, run_id, concurrency, max_cost)
     if workers:
+        _refuse_cap(request)
         store.queue.prepare()
         if not run.simulated_user:
             raise InputError(f"{run_id} was imported, so it has nothing to play. Leave out --workers.")
     studio = studio.for_application(run.application)
-    request = stored_request(studio, run_id)
-    request = request.model_copy(update={"concurrency": concurrency or request.concurrency})
     cast = Cast(studio, request, playing=bool(workers) or _needs_playing(studio, run))
 
     async def carry_on() -> None:
@@ -79,9 +83,18 @@ def resume_run(
                     f"{run_id} cannot be resumed, since its results would mix two set-ups: "
                     f"{'; '.join(changed)}. Undo that, or start a new run."
                 )
+            if max_cost:
+                store.runs.set_cap(run_id, max_cost)
             await _carry_out(studio, run, cast, progress, workers)
 
     asyncio.run(carry_on())
+
+
+def _refuse_cap(request: RunRequest) -> None:
+    if request.max_cost:
+        raise InputError(
+            "A cost cap is kept by one process, so workers cannot play this run. Leave out --workers."
+        )
 
 
 async def _carry_out(
@@ -116,7 +129,8 @@ async def _play_here(
         await cast.explain(run.id, progress)
 
     try:
-        await supervised(work(), watch(store, store.runs, run.id, keep), recorder.keep_writing())
+        capped = within_budget(studio, run.id, cast.budget, work())
+        await supervised(capped, watch(store, store.runs, run.id, keep), recorder.keep_writing())
     finally:
         await recorder.flush()
         await store.patiently(store.conversations.abandon_running, run.id)
@@ -137,6 +151,7 @@ async def _work_through(
         if status == "judging" or run.simulated_user
     }
     total = sum(run.by_status.values())
+    guess = estimate_conversations(studio, run.set_id, cast.models, 1).usage.cost if cast.budget.cap else None
 
     async def work(scenario: Scenario, replicate: int) -> None:
         key = (scenario.id, replicate)
@@ -145,9 +160,10 @@ async def _work_through(
             conversation = await store.patiently(store.conversations.get, run.id, key)
         else:
             conversation = Conversation(scenario_id=scenario.id, replicate=replicate)
-        await cast.see_through(
-            run.id, scenario, simulation_set, conversation, partial(recorder.record, attempt)
-        )
+        async with cast.budget.admitting(guess or 0):
+            await cast.see_through(
+                run.id, scenario, simulation_set, conversation, partial(recorder.record, attempt)
+            )
         del left[key]
         progress(STAGE, total - len(left), total)
 

@@ -1,40 +1,31 @@
 """Making simulation sets: from a policy, or from a file of scenarios."""
 
 import asyncio
-from collections.abc import Callable, Sequence
-from contextlib import AbstractAsyncContextManager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import Any, NoReturn
-
-from pydantic import Field
 
 from policy_generator.base.errors import InputError, validated
-from policy_generator.base.frozen import Frozen
 from policy_generator.inputs.policy import Passage
 from policy_generator.inputs.records import parse_records
 from policy_generator.inputs.scenario_file import parse_scenarios
-from policy_generator.llm.asking import UnusableAnswerError
-from policy_generator.llm.model import Model, ModelError, Usage
-from policy_generator.scenario import Rule
+from policy_generator.llm.model import ModelError, Usage
+from policy_generator.playbook.file import parse_playbook
 from policy_studio.providers.connect import connect
 from policy_studio.providers.prices import price_of
 from policy_studio.results.sets import SimulationSet
-from policy_studio.store.columns import now
-from policy_studio.store.records import Progress
-from policy_studio.workflows.jobs.supervision import POLL_SECONDS, StoppedError, supervised, watch
+from policy_studio.store import columns
+from policy_studio.workflows.jobs.budget import require_prices
+from policy_studio.workflows.jobs.supervision import StoppedError
 from policy_studio.workflows.project.studio import OnProgress, Studio, quietly
+from policy_studio.workflows.sets.generation import MAX_COUNT as MAX_COUNT
+from policy_studio.workflows.sets.generation import Generation
+from policy_studio.workflows.sets.generation import SetRequest as SetRequest
 from policy_studio.workflows.sets.sources import Source, inspect
 
-MAX_COUNT = 10_000
-
-
-class SetRequest(Frozen):
-    """What generating needs besides the policy and the tools. It is stored, for resuming."""
-
-    count: int | None = Field(default=None, ge=1, le=MAX_COUNT)
-    records: tuple[dict[str, Any], ...] | dict[str, tuple[dict[str, Any], ...]] = ()
-    model: str | None = None
+INHERITED = ("count", "records", "model", "now")
+"""What a revision takes from the request of the set that it revises, unless it is given its own."""
 
 
 @dataclass(frozen=True)
@@ -57,26 +48,42 @@ def plan_set(
     model: str | None = None,
     name: str | None = None,
     revises: str | None = None,
+    playbook: Source | None = None,
+    now: str | None = None,
+    max_cost: float | None = None,
 ) -> SetPlan:
+    """A revision keeps the earlier set's tools, records, count, model and date, unless it is given others."""
     from policy_generator.generate import estimate
 
     read = inspect(policy, tools)
-    found = parse_records(records.text, records.name) if records else ()
-    request = validated(SetRequest, {"count": count, "records": found, "model": model}, "The set")
-    settings = studio.model("generator", model)
-    connect(settings)  # A missing key is reported before there is a set.
+    if playbook:
+        parse_playbook(playbook.text, playbook.name)
+    given = {
+        "count": count,
+        "records": parse_records(records.text, records.name) if records else None,
+        "model": model,
+        "now": now,
+        "playbook": playbook.text if playbook else None,
+        "max_cost": max_cost,
+    }
     earlier = studio.store.sets.get(revises, scenarios=False) if revises else None
+    before = studio.store.sets.request(revises) if revises else {}
+    asked = {key: before[key] for key in INHERITED if key in before}
+    request = validated(SetRequest, asked | {k: v for k, v in given.items() if v is not None}, "The set")
+    settings = studio.model("generator", request.model)
+    connect(settings)  # A missing key is reported before there is a set.
+    require_prices(max_cost, [settings])
     draft = SimulationSet(
         id="",
         application=studio.application,
         name=name or (earlier.name if earlier else _name_of(policy, read.passages)),
         status="generating",
-        created_at=now(),
+        created_at=columns.now(),
         policy=policy.text,
-        tools=read.tools,
+        tools=earlier.tools if earlier and not tools else read.tools,
         revises=revises,
     )
-    expected = estimate(policy.text, read.tools, count, weak=settings.capable_of == "weak")
+    expected = estimate(policy.text, draft.tools, request.count, weak=settings.capable_of == "weak")
     if prices := price_of(settings):
         expected = expected.model_copy(update={"cost": prices.cost(expected)})
     return SetPlan(draft, request, settings.identity, expected)
@@ -94,15 +101,20 @@ def store_plan(studio: Studio, plan: SetPlan) -> str:
     return studio.store.sets.create(plan.draft, plan.request.model_dump(mode="json"))
 
 
-def generate_set(studio: Studio, set_id: str, progress: OnProgress = quietly) -> SimulationSet:
+def generate_set(
+    studio: Studio, set_id: str, progress: OnProgress = quietly, *, max_cost: float | None = None
+) -> SimulationSet:
     """Generate a set, or carry on from the answers that it already has. It ends `ready` or `error`."""
     sets = studio.store.sets
     if (draft := sets.get(set_id)).status == "ready":
         return draft
-    request = SetRequest.model_validate(sets.request(set_id))
-    connection = connect(studio.model("generator", request.model))
+    cap = {} if max_cost is None else {"max_cost": max_cost}
+    request = validated(SetRequest, sets.request(set_id) | cap, "The set")
+    generation = Generation(studio, draft, request, progress)
     with suppress(ModelError, StoppedError), sets.owning(set_id) as keep:
-        asyncio.run(_generate(studio, draft, request, connection, keep, progress))
+        if max_cost:
+            sets.set_cap(set_id, max_cost)
+        asyncio.run(generation.run(keep))
     return sets.get(set_id)
 
 
@@ -114,7 +126,7 @@ def import_set(
         application=studio.application,
         name=name or PurePath(scenarios.name).stem,
         status="ready",
-        created_at=now(),
+        created_at=columns.now(),
         tools=inspect(None, tools).tools if tools else (),
         scenarios=parse_scenarios(scenarios.text, scenarios.name),
     )
@@ -128,61 +140,3 @@ def ready_set(studio: Studio, set_id: str) -> SimulationSet:
     if found.status == "error":
         raise InputError(f"{set_id} is not ready: {found.error} Try `policy-studio sets resume {set_id}`.")
     return found
-
-
-async def _generate(
-    studio: Studio,
-    draft: SimulationSet,
-    request: SetRequest,
-    connection: AbstractAsyncContextManager[Model],
-    keep: Callable[[], None],
-    progress: OnProgress,
-) -> None:
-    from policy_generator.generate import GenerationError, generate, version
-
-    store = studio.store
-    latest: Progress | None = None
-
-    def report(stage: str, done: int, total: int) -> None:
-        nonlocal latest
-        latest = Progress(stage=stage, done=done, total=total)
-        progress(stage, done, total)
-
-    async def publish() -> NoReturn:
-        while True:
-            await asyncio.sleep(POLL_SECONDS)
-            if latest:
-                await store.patiently(store.sets.report_progress, draft.id, latest)
-
-    previous, retired = _lineage(studio, draft.revises)
-    async with connection as model:
-        work = generate(
-            draft.policy,
-            draft.tools,
-            store.answers.remembering(model, draft.id),
-            count=request.count,
-            records=request.records,
-            previous_rules=previous,
-            retired_ids=retired,
-            progress=report,
-        )
-        try:
-            made = await supervised(work, watch(store, store.sets, draft.id, keep), publish())
-        except (GenerationError, UnusableAnswerError):
-            store.answers.forget(draft.id)  # Replaying them would end the same way.
-            raise
-        spent = store.answers.spent(draft.id)
-        store.sets.finish(draft.id, made.rules, made.scenarios, made.remarks, spent, version(model))
-    store.answers.forget(draft.id)
-
-
-def _lineage(studio: Studio, set_id: str | None) -> tuple[tuple[Rule, ...], tuple[str, ...]]:
-    """The rules of the nearest earlier set that has any, and the ids that only sets before it used."""
-    previous: tuple[Rule, ...] = ()
-    used: set[str] = set()
-    while set_id:
-        earlier = studio.store.sets.get(set_id, scenarios=False)
-        previous = previous or earlier.rules
-        used |= {rule.id for rule in earlier.rules}
-        set_id = earlier.revises
-    return previous, tuple(sorted(used - {rule.id for rule in previous}))

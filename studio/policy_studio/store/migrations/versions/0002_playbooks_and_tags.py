@@ -1,4 +1,4 @@
-"""A set's playbook, strength and origin, a run's tags, earlier labels, held cards and drafts."""
+"""A set's playbook, strength and origin, a run's tags and spending, earlier labels, held cards and drafts."""
 
 from alembic import op
 from sqlalchemy import Boolean, Column, DateTime, ForeignKey, Integer, Text
@@ -10,8 +10,8 @@ down_revision = "0001"
 def upgrade() -> None:
     for name in ("playbook", "strength", "origin"):
         op.add_column("studio_set", Column(name, Text))
-    op.add_column("studio_run", Column("provenance", Text))
-    op.add_column("studio_run", Column("audit", Text))
+    for name in ("provenance", "audit", "spent"):
+        op.add_column("studio_run", Column(name, Text))
     op.create_table(
         "studio_earlier_label",
         Column("draw_id", Text, ForeignKey("studio_draw.id"), primary_key=True),
