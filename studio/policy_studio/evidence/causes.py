@@ -5,12 +5,18 @@ from collections.abc import Sequence
 
 from policy_generator.base.frozen import Frozen
 from policy_studio.evidence.intervals import Estimate, clopper_pearson
+from policy_studio.evidence.wording import counted, listed
 from policy_studio.results.audit import DUTIES, Blame
 from policy_studio.results.conversation import Conversation, Verdict
 from policy_studio.results.runs import Run
 from policy_studio.results.sets import SimulationSet
 
 EXAMPLES = 3
+BLAMED: dict[Blame, str] = {
+    "agent": "the agent's fault",
+    "scenario": "the scenario's fault",
+    "simulated_user": "the simulated user's fault",
+}
 
 
 class Example(Frozen):
@@ -97,6 +103,21 @@ def breach_rates(run: Run, simulation_set: SimulationSet | None, confidence: flo
         for rule, total in applied.items()
     ]
     return tuple(sorted(rates, key=lambda r: (-r.broken, -r.serious, r.rule)))
+
+
+def audit_notes(run: Run) -> tuple[str, ...]:
+    """What an audit found, or did not find, that the pass rate does not show."""
+    passed = [c for c in run.conversations if c.status == "passed"]
+    notes = []
+    if minor := [c.scenario_id for c in passed if not all(v.stands for v in c.verdicts)]:
+        ids = listed(list(dict.fromkeys(minor)))
+        notes.append(f"{counted(len(minor), 'conversation')} passed with a minor breach: {ids}.")
+    if run.audit and (idle := sum(not any(v.rule for v in c.verdicts) for c in passed)):
+        notes.append(f"No rule of the policy applied in {idle:,} of the chats that passed.")
+    if run.audit and run.audit.seed is not None:
+        sample = f"{len(run.conversations):,} of {run.audit.chats:,} chats"
+        notes.append(f"This is a sample of {sample}, drawn with the seed {run.audit.seed}.")
+    return tuple(notes)
 
 
 def _quotes(simulation_set: SimulationSet | None) -> dict[str, str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from policy_generator.base.frozen import Frozen
 from policy_studio.evidence.agreement import Agreement, agreement
-from policy_studio.evidence.causes import BreachRate, Cause, breach_rates, causes
+from policy_studio.evidence.causes import BreachRate, Cause, audit_notes, breach_rates, causes
 from policy_studio.evidence.intervals import CONFIDENCE, Estimate, rate
 from policy_studio.evidence.outcomes import (
     Counts,
@@ -109,7 +109,7 @@ def summarise(run: Run, simulation_set: SimulationSet | None, confidence: float 
         judge_agreement=agreement(v for c in run.conversations for v in c.verdicts),
         interventions=Counter(name for c in run.conversations for name in c.interventions),
         usage=_spending(run.conversations),
-        warnings=_doubts(run, settled),
+        warnings=_doubts(run, settled) + audit_notes(run),
     )
 
 

@@ -9,6 +9,7 @@ from policy_generator.base.errors import InputError
 from policy_generator.llm.model import Message, Usage
 from policy_studio.cli.command import Exit, Invocation, Result
 from policy_studio.cli.output import styled, table
+from policy_studio.cli.views.causes import breach_rates, causes
 from policy_studio.cli.views.simulation_set import spending
 from policy_studio.cli.views.transcript import Transcripts
 from policy_studio.evidence.intervals import CONFIDENCE, Estimate
@@ -49,6 +50,7 @@ def run_result(
             chosen = (c for c in run.conversations if not scenarios or c.scenario_id in scenarios)
             yield from (part for conversation in chosen for part in reader.whole(conversation))
         else:
+            yield from causes(run, summary)
             yield from _problems(run, reader)
         if not scenarios:
             yield from _totals(run, summary)
@@ -91,6 +93,8 @@ def _problems(run: Run, reader: Transcripts) -> Iterator[RenderableType]:
 def _totals(run: Run, summary: Summary) -> Iterator[RenderableType]:
     counts = summary.counts
     of_set = f" on {run.set_id}" if run.set_id else ""
+    if run.audit:
+        of_set = f", {run.audit.file} audited against {run.audit.set_id}"
     yield styled(f"{run.id}: version {run.agent.name}{of_set}, {run.status}", "bold")
     yield f"{counts.passed} passed, {counts.failed} failed, {counts.error} error, {counts.pending} pending"
     yield f"Pass rate, with its {summary.confidence_level * 100:g}% interval: {_rate(summary.pass_rate)}"
@@ -114,7 +118,9 @@ def _totals(run: Run, summary: Summary) -> Iterator[RenderableType]:
         if spent.calls and (spent.input_tokens or spent.output_tokens):
             used = Usage(**spent.model_dump(include=set(Usage.model_fields)))
             yield f"{role.replace('_', ' ').capitalize()}: {spending(used)}"
-    if broken := [
+    if run.audit:
+        yield from breach_rates(summary)
+    elif broken := [
         (r.rule, _rate(r.pass_rate), _some(r.failing), r.quote) for r in summary.by_rule if r.failing
     ]:
         yield ""

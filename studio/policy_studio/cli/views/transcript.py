@@ -8,6 +8,7 @@ from rich.console import RenderableType
 from policy_studio.cli.inspect import span
 from policy_studio.cli.output import styled
 from policy_studio.cli.views.simulation_set import describe
+from policy_studio.evidence.causes import BLAMED
 from policy_studio.results.conversation import Conversation, Verdict
 from policy_studio.results.runs import Run
 from policy_studio.results.sets import SimulationSet
@@ -66,11 +67,14 @@ class Transcripts:
         yield styled(heading, f"bold {_COLOURS.get(conversation.status, '')}")
         if conversation.error:
             yield f"  {conversation.error}"
+        if (review := conversation.review) and conversation.status == "failed" and not self._run.audit:
+            yield f"  Reviewed as {BLAMED[review.blame]}: {' '.join(review.cause.split())}"
 
     def _verdict(self, conversation: Conversation, verdict: Verdict) -> Iterator[RenderableType]:
         scenario = self._scenarios.get(conversation.scenario_id)
         items = {item.id: describe(item) for _, item in scenario.expected.items} if scenario else {}
-        answer, colour = _ANSWERS[verdict.stands]
+        minor = verdict.stands is False and not verdict.fails
+        answer, colour = ("minor breach", "yellow") if minor else _ANSWERS[verdict.stands]
         what = f", {verdict.kind.replace('_', ' ')}: {items[verdict.item]}" if verdict.item in items else ""
         yield styled(f"  {verdict.item} {answer}{what}", colour)
         if rule := self._rules.get(verdict.rule or ""):

@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from policy_generator.base.frozen import digest
 from policy_studio.evidence import wording
+from policy_studio.evidence.causes import BLAMED
 from policy_studio.results.conversation import Verdict
 from policy_studio.results.transcript import Said, ToolCall, events
 from policy_studio.workflows.reports.contents import Report
@@ -64,7 +65,13 @@ def _render(template: str, report: Report, **more: Any) -> bytes:
         "text": _markdown_text,
     }
     page = environment.get_template(template).render(
-        vars(report), report=report, set=report.simulation_set, DECISIONS=DECISIONS, MARKS=MARKS, **more
+        vars(report),
+        report=report,
+        set=report.simulation_set,
+        DECISIONS=DECISIONS,
+        MARKS=MARKS,
+        BLAMED=BLAMED,
+        **more,
     )
     return page.encode(errors="replace")
 
