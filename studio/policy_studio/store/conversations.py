@@ -9,7 +9,7 @@ from sqlmodel import Session, col, select
 
 from policy_generator.llm.model import Message
 from policy_studio.results.audit import Review
-from policy_studio.results.conversation import Conversation
+from policy_studio.results.conversation import Conversation, Verdict
 from policy_studio.store.database import Database
 from policy_studio.store.records import Key
 from policy_studio.store.tables import AttemptRow, ConversationRow
@@ -152,8 +152,17 @@ def read(session: Session, run_id: str, *conditions: Any, messages: bool) -> lis
     row = ConversationRow
     query = select(col(row.outcome)).filter_by(run_id=run_id).where(*conditions).order_by(col(row.position))
     if not messages:
-        return list(session.connection().scalars(query))
+        return _sharing_verdicts(session.connection().scalars(query))
     return [_whole(found) for found in session.connection().execute(query.add_columns(col(row.messages)))]
+
+
+def _sharing_verdicts(conversations: Iterable[Conversation]) -> list[Conversation]:
+    """An audit says the same of most rules in most chats, and one copy of each verdict is enough."""
+    known: dict[Verdict, Verdict] = {}
+    return [
+        c.model_copy(update={"verdicts": tuple(known.setdefault(v, v) for v in c.verdicts)})
+        for c in conversations
+    ]
 
 
 def _row(session: Session, run_id: str, key: tuple[str, int], *, lock: bool = False) -> ConversationRow:

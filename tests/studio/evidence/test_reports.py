@@ -61,7 +61,7 @@ def test_a_long_run_keeps_its_failures_and_says_what_it_left_out(studio):
 def test_markdown_keeps_its_tables_and_adds_no_markup(report):
     page = MarkdownIt("commonmark").enable("table").render(FORMATS["markdown"].render(report).decode())
     assert not [tag for tag in ("<script", "<img", "<em", "<a ", "@team") if tag in page]
-    assert "| *5$/mo* or 50$/yr" in page and page.count("<table>") == 3
+    assert "| *5$/mo* or 50$/yr" in page and page.count("<table>") == 4
 
 
 def test_junit_lets_nothing_without_a_result_look_green(report):
