@@ -56,7 +56,7 @@ def case(name, expected, item, messages, met, tools=()):
 def judged(kinds):
     for folder in sorted((DATA / "judged").iterdir()):
         answers = json.loads((folder / "answers.json").read_text())
-        spec = DATA / "policies" / folder.name / "tools.json"
+        spec = DATA / "policies" / folder.name.split("-")[0] / "tools.json"
         tools = parse_tools(spec.read_text(encoding="utf-8"), spec.name)
         logs = {log["scenario_id"]: log["messages"] for log in lines(folder / "conversations.jsonl")}
         for scenario in lines(folder / "scenarios.jsonl"):

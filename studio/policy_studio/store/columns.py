@@ -36,7 +36,7 @@ class Json(TypeDecorator[Any]):
         try:
             return self._adapter.dump_json(value).decode()
         except PydanticSerializationError:
-            return _encodable(json.dumps(self._adapter.dump_python(value), ensure_ascii=False))
+            return _encodable(json.dumps(self._adapter.dump_python(value), ensure_ascii=False, default=str))
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
         return None if value is None else self._adapter.validate_json(value)

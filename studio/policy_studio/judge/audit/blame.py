@@ -39,7 +39,7 @@ async def review(model: Model, briefing: Briefing, scenario: Scenario, conversat
     if len(record) > MAX_CONVERSATION:
         raise ModelError("The conversation is too long to be reviewed.")
     failures = (
-        v.model_dump(include={"item", "rule", "quote", "reason", "overrule"}, exclude_none=True)
+        v.model_dump(mode="json", include={"item", "rule", "quote", "reason", "overrule"}, exclude_none=True)
         for v in conversation.verdicts
         if v.fails
     )
