@@ -8,7 +8,7 @@ import typer
 
 from policy_studio.cli.command import Encoding, Invocation, MaxCost, Result
 from policy_studio.cli.judging import JudgeModel
-from policy_studio.cli.runs import Concurrency, Tags, attend
+from policy_studio.cli.runs import Concurrency, RunId, Tags, attend
 from policy_studio.cli.sets import ToolSpec
 
 
@@ -71,3 +71,38 @@ def audit(
         resume_run(studio, run_id, invocation.progress, concurrency)
 
     return attend(invocation, work)
+
+
+def scenario(
+    invocation: Invocation,
+    run_id: RunId,
+    chat: Annotated[
+        str, typer.Argument(help="A conversation in which an audit found a breach, such as chat-7.")
+    ],
+    replicate: Annotated[int, typer.Option(min=0, help="Which of the conversations with that id.")] = 0,
+    set_id: Annotated[
+        str | None, typer.Option("--set", metavar="SET", help="The set to revise. By default, the run's.")
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(help="The model that writes it. By default, the judge's.")
+    ] = None,
+) -> Result:
+    """Turn a breach into a scenario, with personal details replaced, and add it in a revised set."""
+    from policy_studio.cli.views.simulation_set import describe, set_result
+    from policy_studio.workflows.audits.incident import add_scenario
+
+    studio = invocation.studio
+    added = add_scenario(
+        studio, run_id, (chat, replicate), set_id=set_id, model=model, progress=invocation.progress
+    )
+    new = added.scenario
+    text = [
+        f"{added.set_id} adds {new.id}: {new.title}",
+        *(
+            f"  {item.id} {item.rule or ''} {kind.replace('_', ' ')}: {describe(item)}"
+            for kind, item in new.expected.items
+        ),
+        "A model found the personal details that were replaced. Read the scenario before you share it.",
+        f"Play it with: policy-studio run {added.set_id} --scenario {new.id}",
+    ]
+    return Result(set_result(studio, added.set_id).document, text)

@@ -68,7 +68,10 @@ def test_a_bad_line_is_named_and_nothing_is_stored(tmp_path, waiting):
         ({"scenario_id": "S-02", "calls": []}, '"tool_calls" is missing'),
         (second | {"tool_calls": [{"name": "charge"}]}, '"turn" is needed'),
         (second | {"tool_calls": [{"name": "charge", "turn": 2}]}, "from 0 to 1"),
-        (second | {"tool_calls": [{"name": "charge", "turn": 1, "payload": {"amount": 5}}]}, 'no "arguments"'),
+        (
+            second | {"tool_calls": [{"name": "charge", "turn": 1, "payload": {"amount": 5}}]},
+            'no "arguments"',
+        ),
     ]:
         message = upload(tmp_path, waiting, [LOOKED, line], code=2)["error"]
         assert message.startswith("calls.jsonl, line 2")

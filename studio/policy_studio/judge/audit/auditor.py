@@ -15,6 +15,8 @@ from policy_studio.results.transcript import ToolCall, events
 
 CHECKS_VERSION = 1
 """Raised whenever code would audit the same conversation differently."""
+CALLS_PER_CHAT = 1.3
+"""For estimates, which suppose that three chats in ten need the second question."""
 WHOLE = Item(id="audit")
 """Stands for the rules' verdicts while there are none."""
 NO_RULE_APPLIED = "No rule of the policy applied to this conversation."

@@ -11,7 +11,7 @@ from policy_generator.base.errors import InputError
 from policy_generator.base.frozen import Frozen, digest
 from policy_generator.llm.model import Usage
 from policy_generator.scenario import Text
-from policy_studio.judge.audit.auditor import require_capable
+from policy_studio.judge.audit.auditor import CALLS_PER_CHAT, require_capable
 from policy_studio.judge.audit.briefing import Briefing
 from policy_studio.logs.conversations import Logged, read_log
 from policy_studio.logs.files import Log
@@ -32,8 +32,6 @@ from policy_studio.workflows.runs.tags import provenance
 from policy_studio.workflows.sets.sources import Source
 
 STAGE = "Storing"
-CALLS_PER_CHAT = 1.3
-"""For the estimate, which supposes that three chats in ten need the second question."""
 TOKENS_PER_ANSWER = 600
 BYTES_PER_TOKEN = 3.5
 
@@ -177,13 +175,5 @@ def _measure(chat: Logged) -> tuple[str, int]:
 def _taken(plan: AuditPlan, progress: OnProgress) -> Iterator[Conversation]:
     taken = (chat for position, chat in enumerate(read_log(plan.log)) if position in plan.positions)
     for done, chat in enumerate(taken, 1):
-        waiting = Conversation(
-            scenario_id=chat.id,
-            replicate=chat.replicate,
-            status="judging",
-            ended=chat.ended,
-            messages=chat.messages,
-            started_at=chat.time,
-        )
-        yield waiting.broken("agent", chat.gap) if chat.gap else waiting
+        yield chat.conversation() if chat.gap else chat.conversation().with_(status="judging")
         progress(STAGE, done, plan.chosen)

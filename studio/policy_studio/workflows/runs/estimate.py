@@ -7,6 +7,7 @@ from statistics import fmean
 from policy_generator.base.frozen import Frozen
 from policy_generator.llm.model import Usage
 from policy_generator.scenario import Scenario
+from policy_studio.judge.audit.auditor import CALLS_PER_CHAT
 from policy_studio.providers.prices import price_of
 from policy_studio.providers.settings import ModelSettings
 from policy_studio.results.conversation import Source
@@ -77,14 +78,17 @@ def _latest(studio: Studio, set_id: str) -> tuple[str | None, Each]:
 
 
 def _guess(found: SimulationSet) -> Each:
-    def calls(number: float, more_text: int = 0) -> tuple[float, float, float]:
+    def calls(number: float, more_text: float = 0) -> tuple[float, float, float]:
         return number, number * (PROMPT_TOKENS + more_text / CHARACTERS_A_TOKEN), number * ANSWER_TOKENS
 
     spec = len(json.dumps([tool.model_dump() for tool in found.tools]))
+    questions, audits = _questions(found.scenarios), CALLS_PER_CHAT if found.playbook else 0
     return {
         "simulated_user": calls(2 * TURNS),  # A check of the goal and a draft.
         "agent": calls(2 * TURNS if found.tools else TURNS, len(found.policy) + spec),
-        "judge": calls(_questions(found.scenarios)),
+        "judge": calls(
+            questions + audits, (len(found.policy) * 2 + spec) * audits / ((questions + audits) or 1)
+        ),
     }
 
 
