@@ -61,11 +61,12 @@ class _Handler(BaseHTTPRequestHandler):
         replies = self.server.replies
         reply = replies.pop(0) if len(replies) > 1 else replies[0]
         reply = reply(body) if callable(reply) else reply
-        reply = reply if isinstance(reply, Raw) else Raw(200, json.dumps(reply))
+        reply = reply if isinstance(reply, Raw) else Raw(200, reply)
         data = (reply.body if isinstance(reply.body, str) else json.dumps(reply.body)).encode()
         with suppress(ConnectionError):
             self.send_response(reply.status)
-            for name, value in ({"content-length": len(data)} | reply.headers).items():
+            usual = {"content-length": len(data), "content-type": "application/json"}
+            for name, value in (usual | reply.headers).items():
                 self.send_header(name, str(value))
             self.end_headers()
             self.wfile.write(data)

@@ -77,6 +77,11 @@ def _operations(document: Json, schemas: Schemas, name: str) -> Iterator[tuple[s
 def _listed(document: Any, name: str) -> Iterator[tuple[str, Any]]:
     entries = document
     for wrapper in ("result", "tools", "functions"):
+        if isinstance(entries, dict) and entries.get("nextCursor"):
+            raise InputError(
+                f'{name}: "nextCursor" says that this is only the first page of the tools. '
+                'Fetch the other pages, put all their tools in one list, and remove "nextCursor".'
+            )
         if isinstance(entries, dict) and wrapper in entries:
             entries = entries[wrapper]
     if isinstance(entries, dict) and entries.keys() & {"name", "function"}:

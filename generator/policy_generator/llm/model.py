@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
+from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
+
 from policy_generator.base.frozen import Frozen
 
 Capability = Literal["strong", "weak"]
@@ -33,6 +36,8 @@ class Message(Frozen):
     content: str | None = None
     tool_calls: tuple[FunctionCall, ...] = ()
     tool_call_id: str | None = None
+    thoughts: SkipJsonSchema[str | None] = Field(default=None, exclude=True, repr=False)
+    """The `thoughts` of the completion that this message repeats. Never stored with a conversation."""
 
     def as_json(self) -> dict[str, Any]:
         return self.model_dump(
@@ -99,6 +104,8 @@ class Completion:
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
     """Both are parts of the usage's input tokens, at prices of their own."""
+    thoughts: str | None = None
+    """Reasoning and its signatures, in the provider's own form. It wants them back between tool rounds."""
 
 
 class ModelError(Exception):

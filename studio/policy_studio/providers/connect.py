@@ -4,11 +4,20 @@ import os
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager
 from dataclasses import replace
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 from policy_generator.base.errors import InputError
 from policy_generator.llm.model import Completion, ModelUnavailableError, Provider, Request
 from policy_studio.providers.prices import cost_of
 from policy_studio.providers.settings import LOCAL_MODEL, ModelSettings
+from policy_studio.web import header_secrets, read_headers, secrets_in
+
+if TYPE_CHECKING:
+    from policy_studio.providers.remote import RemoteModel
+    from policy_studio.providers.wire import Wire
+
+_EXTRAS = {"google": "google.genai", "bedrock": "boto3"}
 
 
 class Connection:
@@ -39,7 +48,13 @@ class Connection:
 
 def connect(settings: ModelSettings) -> AbstractAsyncContextManager[Connection]:
     """A missing key is reported by this call. Nothing is contacted or loaded before the first request."""
-    return _open(settings, _key(settings))
+    if (package := _EXTRAS.get(settings.provider)) and not is_installed(package):
+        raise InputError(f"{settings.identity} needs an extra. Install policy-studio[{settings.provider}].")
+    return _open(settings, _key(settings), read_headers(settings.headers, settings.identity))
+
+
+def is_installed(package: str) -> bool:
+    return bool(find_spec(package.partition(".")[0]) and find_spec(package))
 
 
 def _key(settings: ModelSettings) -> str | None:
@@ -54,19 +69,30 @@ def _key(settings: ModelSettings) -> str | None:
 
 
 @asynccontextmanager
-async def _open(settings: ModelSettings, key: str | None) -> AsyncIterator[Connection]:
+async def _open(
+    settings: ModelSettings, key: str | None, headers: dict[str, str]
+) -> AsyncIterator[Connection]:
     if settings.provider == "local":
         from policy_studio.providers.local import LocalModel
         from policy_studio.providers.prompted_tools import PromptedTools
 
         yield Connection(PromptedTools(LocalModel(settings.model or LOCAL_MODEL)), settings)
         return
-    from policy_studio.providers.anthropic import Anthropic
-    from policy_studio.providers.openai import OpenAI
+    async with aclosing(_remote(settings, key, headers)) as model:
+        yield Connection(model, settings)
+
+
+def _remote(settings: ModelSettings, key: str | None, headers: dict[str, str]) -> "RemoteModel":
+    from policy_studio.providers.compatible import ChatCompletions
     from policy_studio.providers.remote import RemoteModel
 
-    dialect = (
-        Anthropic() if settings.provider == "anthropic" else OpenAI(hosted=settings.provider == "openai")
-    )
-    async with aclosing(RemoteModel(settings, dialect, key)) as model:
-        yield Connection(model, settings)
+    def hosted() -> "Wire":
+        from policy_studio.providers.hosted import Hosted
+
+        return Hosted(settings, key, headers)
+
+    secrets = [key or "", *secrets_in(settings.address), *header_secrets(settings.headers)]
+    if not settings.starts_on_chat_completions:
+        return RemoteModel(settings, hosted(), secrets)
+    fallback = hosted if settings.provider == "openai" and not settings.api else None
+    return RemoteModel(settings, ChatCompletions(settings, key, headers), secrets, fallback)

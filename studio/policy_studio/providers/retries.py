@@ -11,17 +11,19 @@ from typing import TypeVar
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
-from policy_studio.web import Reply
+from policy_studio.web import PROXY_ADVICE, TRY_LATER, Reply
 
 T = TypeVar("T")
 LONGEST_WAIT = 120
 _CONNECT_ATTEMPTS = 3
 _SPENT = re.compile(
     r"insufficient[_ ](quota|balance|credits?|funds)|billing_(hard_limit|not_active|error)|credit[_ ]balance"
-    r"|exceeded your current quota(?!.*(retry|per.?minute))|(spend|usage)[_ ]limit",
+    r"|exceeded your current quota(?!.*(retry|per.?minute))|(spend|usage)[_ ]limit|quotaId\W+\w*PerDay",
     re.IGNORECASE | re.DOTALL,
 )
 _BAD_KEY = re.compile(r"(?i)(invalid|incorrect).{0,10}api.?key|api.?key.{0,10}(not valid|invalid)")
+_MODERATED = re.compile(r"(?i)flagged|moderation|content.?(filter|policy|management)")
+_WAIT_IN_BODY = re.compile(r'(?i)(?:"retryDelay":\s*"|(?:retry|try again) in )(\d+(?:\.\d+)?)s')
 _NO_MODEL = re.compile(r"(?i)model_not_found|invalid model|model.{0,80}(not found|does not exist)")
 
 
@@ -32,6 +34,7 @@ class TransientError(Exception):
     """The wait that the server asked for."""
     first_wait: float = 0.25
     unreachable: bool = False
+    advice: str = TRY_LATER
 
 
 @dataclass
@@ -46,11 +49,23 @@ def failure(reply: Reply, key_variable: str | None) -> TransientError | RefusedE
     cause = f"HTTP {reply.status}: {_complaint(reply.text)}"
     if reply.status == 402 or _SPENT.search(reply.text):
         return RefusedError(cause, "The quota is spent: check the account's billing.")
+    if reply.status in (400, 403) and _MODERATED.search(reply.text):
+        return RefusedError(cause, "A content filter stopped this one request.", lasting=False)
+    if reply.status == 407:
+        return RefusedError(cause, PROXY_ADVICE)
+    if 300 <= reply.status < 400:
+        return RefusedError(reply.redirect, "Check base_url.")
     if reply.status in (401, 403) or _BAD_KEY.search(reply.text):
-        advice = f"Check the key in {key_variable}." if key_variable else 'Add "api_key_env" to the model.'
+        advice = (
+            f"Check the key in {key_variable}."
+            if key_variable
+            else 'Check the key, or add "api_key_env" to the model.'
+        )
         return RefusedError(cause, advice)
     if reply.status in (408, 409, 429) or reply.status >= 500:
-        return TransientError(cause, _retry_after(reply.headers), 1 if reply.status == 429 else 0.25)
+        in_body = _WAIT_IN_BODY.search(reply.text)
+        after = _retry_after(reply.headers) or (float(in_body[1]) if in_body else 0)
+        return TransientError(cause, after, 1 if reply.status == 429 else 0.25)
     if reply.status in (404, 405) or reply.status < 400 or _NO_MODEL.search(reply.text):
         return RefusedError(cause, "Check the model's name and base_url.")
     return RefusedError(cause, lasting=False)
@@ -95,10 +110,16 @@ def _error_of(state: RetryCallState) -> TransientError:
 
 
 def _complaint(text: str) -> str:
+    """Gemini wraps its error in a list, and OpenRouter gives the cause apart from its own message."""
     try:
-        error = json.loads(text)["error"]
-        return str(error["message"] if isinstance(error, dict) else error)
-    except (ValueError, LookupError, TypeError, RecursionError):
+        body = json.loads(text)
+        error = (body[0] if isinstance(body, list) else body)["error"]
+        if not isinstance(error, dict):
+            return str(error)
+        more = error.get("metadata") or {}
+        cause = more.get("raw") or more.get("reasons")
+        return f"{error['message']}: {_complaint(str(cause))}" if cause else str(error["message"])
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return text
 
 

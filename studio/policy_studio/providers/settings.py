@@ -9,10 +9,26 @@ from pydantic import Field, JsonValue, field_validator, model_validator
 from policy_generator.base.errors import InputError
 from policy_generator.base.frozen import Frozen
 from policy_generator.llm.model import Capability, Usage, usual_capability
-from policy_studio.web import Address, public_address, secrets_in
+from policy_studio.web import VARIABLE, Address, public_address, public_headers, secrets_in
 
 LOCAL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-_HOSTED = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com/v1"}
+_HOSTED = {
+    "openai": "https://api.openai.com/v1",
+    "anthropic": "https://api.anthropic.com/v1",
+    "google": "https://generativelanguage.googleapis.com",
+}
+KEY_VARIABLES = {
+    "anthropic": "ANTHROPIC_API_KEY",
+    "openai": "OPENAI_API_KEY",
+    "google": "GOOGLE_API_KEY",
+    "azure": "AZURE_OPENAI_API_KEY",
+}
+_ADDRESS_NEEDED = {"openai_compatible": "http://localhost:11434/v1", "azure": "https://NAME.openai.azure.com"}
+_CHAT_ONLY = {
+    *("frequency_penalty", "logit_bias", "logprobs", "max_completion_tokens", "max_tokens", "modalities"),
+    *("n", "prediction", "presence_penalty", "response_format", "seed", "stop", "web_search_options"),
+}
+"""Keys of `extra_body` that the Responses API refuses."""
 
 
 class Prices(Frozen):
@@ -26,7 +42,9 @@ class Prices(Frozen):
 
 
 class ModelSettings(Frozen):
-    provider: Literal["local", "openai", "openai_compatible", "anthropic"] = "local"
+    provider: Literal["local", "openai", "openai_compatible", "anthropic", "google", "azure", "bedrock"] = (
+        "local"
+    )
     model: str | None = Field(default=None, min_length=1)
     base_url: Address | None = None
     api_key_env: str | None = None
@@ -39,6 +57,12 @@ class ModelSettings(Frozen):
     retries: int = Field(default=6, ge=0, le=20)
     extra_body: dict[str, JsonValue] = Field(default_factory=dict)
     """Added to every request, such as `reasoning_effort`."""
+    headers: dict[str, str] = Field(default_factory=dict)
+    """`${NAME}` in a value is read from the environment."""
+    api: Literal["responses", "chat"] | None = None
+    """Which of OpenAI's two to use."""
+    region: str | None = Field(default=None, pattern=r"^[a-z0-9-]+$")
+    """Bedrock's. Left out, it is the AWS profile's."""
 
     @field_validator("api_key_env")
     @classmethod
@@ -49,12 +73,15 @@ class ModelSettings(Frozen):
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        if self.provider == "local" and (self.base_url or self.api_key_env):
+        if self.provider == "local" and (self.base_url or self.api_key_env or self.headers):
             raise ValueError('a model on a server needs "provider": openai_compatible, openai or anthropic')
         if self.provider != "local" and not self.model:
             raise ValueError(f'"model" is missing. Name the model that {self.provider} is to run')
-        if self.provider == "openai_compatible" and not self.base_url:
-            raise ValueError('"base_url" is missing. Add one such as http://localhost:11434/v1')
+        if self.provider in _ADDRESS_NEEDED and not self.base_url:
+            raise ValueError(f'"base_url" is missing. Add one such as {_ADDRESS_NEEDED[self.provider]}')
+        for key, owner in (("api", "openai"), ("region", "bedrock")):
+            if getattr(self, key) and self.provider != owner:
+                raise ValueError(f'"{key}" goes only with "provider: {owner}". Remove it')
         return self
 
     @property
@@ -67,21 +94,35 @@ class ModelSettings(Frozen):
 
     @property
     def address(self) -> str:
-        return self.base_url or _HOSTED[self.provider]
+        bedrock = f"https://bedrock-runtime.{self.region or 'REGION'}.amazonaws.com"
+        return self.base_url or _HOSTED.get(self.provider, bedrock)
+
+    @property
+    def starts_on_chat_completions(self) -> bool:
+        """OpenAI itself gets the Responses API. A gateway in front of it may have only the older one."""
+        if self.provider != "openai" or self.api:
+            return self.provider == "openai_compatible" or self.api == "chat"
+        elsewhere = not self.address.startswith("https://api.openai.com")
+        return elsewhere or bool(self.extra_body.keys() & _CHAT_ONLY)
 
     @property
     def key_variable(self) -> str | None:
-        return self.api_key_env or (f"{self.provider.upper()}_API_KEY" if self.provider in _HOSTED else None)
+        return self.api_key_env or KEY_VARIABLES.get(self.provider)
 
     def redacted(self) -> Self:
         """A copy that is safe to store and show."""
-        return self.model_copy(update={"base_url": self.base_url and public_address(self.base_url)})
+        address = self.base_url and public_address(self.base_url)
+        return self.model_copy(update={"base_url": address, "headers": public_headers(self.headers)})
 
     def check_untrusted(self) -> None:
         """Refuse what only someone who can edit studio.yaml may ask for."""
         advice = "Declare this model in studio.yaml."
-        if self.base_url and (self.key_variable or any(secrets_in(self.base_url))):
+        if self.base_url and (
+            self.key_variable or self.provider == "bedrock" or any(secrets_in(self.base_url))
+        ):
             raise InputError(f"A key cannot be sent to an address that is entered here. {advice}")
+        if public_headers(self.headers) != self.headers or any(map(VARIABLE.search, self.headers.values())):
+            raise InputError(f"A header that may hold a key cannot be entered here. {advice}")
         if self.api_key_env and not self.api_key_env.startswith(f"{self.provider.upper()}_"):
             raise InputError(f"The key's variable must start with {self.provider.upper()}_ here. {advice}")
         if self.provider == "local" and self.model:

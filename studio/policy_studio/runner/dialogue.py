@@ -67,6 +67,11 @@ class Dialogue:
             self._answer("reply", answer)
             return await self._listen()
 
+    async def give_turn(self) -> str | None:
+        """In place of `reply`, for an agent whose whole answer was an `aside`."""
+        with self._users_turn():
+            return await self._listen()
+
     async def end(self, answer: object) -> None:
         with self._users_turn():
             if answer is None:

@@ -7,11 +7,17 @@ from pydantic import AfterValidator, Field, JsonValue, model_validator
 
 from policy_generator.base.errors import InputError
 from policy_generator.base.frozen import Frozen
-from policy_studio.web import HIDDEN, SECRET_NAME, Address, public_address, secrets_in
+from policy_studio.web import (
+    HIDDEN,
+    SECRET_NAME,
+    VARIABLE,
+    Address,
+    is_public,
+    public_address,
+    public_headers,
+    secrets_in,
+)
 
-VARIABLE = re.compile(r"\$\{(\w+)\}")
-PLACEHOLDER = re.compile(r"\{\{\s*([\w.]+)\s*\}\}")
-_PLAIN_HEADERS = ("accept", "accept-language", "content-type", "user-agent")
 _KINDS = ("callable", "respond", "http", "prompt", "prompt_text")
 
 
@@ -36,6 +42,7 @@ class UserSettings(Frozen):
 
 class HttpSettings(Frozen):
     url: Address
+    """Its path and query may hold placeholders."""
     headers: dict[str, str] = Field(default_factory=dict)
     """`${NAME}` in a value is read from the environment."""
     model: str | None = None
@@ -45,19 +52,15 @@ class HttpSettings(Frozen):
     answer: str = "choices[0].message.content"
     tool_calls: str = "choices[0].message.tool_calls"
     """Like `answer`, a JMESPath into the response."""
+    stream: bool = False
+    """Ask for a stream. One that comes unasked is read too."""
+    done: str | None = None
+    """A JMESPath that is true of a stream's last event. A stream that ends without one has broken off."""
 
     def redacted(self) -> Self:
-        headers = {
-            name: value if _is_public(value) or name.lower() in _PLAIN_HEADERS else HIDDEN
-            for name, value in self.headers.items()
-        }
+        headers = public_headers(self.headers)
         changes = {"url": public_address(self.url), "headers": headers, "body": _hide_secrets(self.body)}
         return self.model_copy(update=changes)
-
-
-def _is_public(value: str) -> bool:
-    """Whether it only says where a value comes from, as in `Bearer ${TOKEN}`."""
-    return bool(re.fullmatch(rf"([A-Za-z]+[ =])?({VARIABLE.pattern}|{PLACEHOLDER.pattern})", value))
 
 
 def _hide_secrets(value: JsonValue) -> JsonValue:
@@ -67,7 +70,7 @@ def _hide_secrets(value: JsonValue) -> JsonValue:
         return value
     return {
         name: HIDDEN
-        if isinstance(part, str) and SECRET_NAME.search(name) and not _is_public(part)
+        if isinstance(part, str) and SECRET_NAME.search(name) and not is_public(part)
         else _hide_secrets(part)
         for name, part in value.items()
     }
@@ -107,6 +110,8 @@ class VersionSettings(Frozen):
         model = self.model
         if isinstance(model, dict) and isinstance(address := model.get("base_url"), str):
             model = model | {"base_url": public_address(address)}
+        if isinstance(model, dict) and isinstance(headers := model.get("headers"), dict):
+            model = model | {"headers": {**public_headers({n: str(v) for n, v in headers.items()})}}
         return self.model_copy(update={"http": self.http and self.http.redacted(), "model": model})
 
     def check_untrusted(self) -> None:

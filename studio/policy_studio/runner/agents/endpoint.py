@@ -1,20 +1,20 @@
 """An agent behind an HTTP endpoint. A request is never retried: the agent may already have acted on it."""
 
 import json
-import os
 import re
 import uuid
 from collections.abc import Sequence
-from typing import Any
-from urllib.parse import quote
+from typing import Any, NamedTuple
+from urllib.parse import quote, urlsplit
 
 import jmespath
 from jmespath.exceptions import JMESPathError
 from jmespath.parser import ParsedResult
 
 from policy_generator.base.errors import InputError
-from policy_generator.llm.model import Function, FunctionCall, Message, Tool, Usage
+from policy_generator.llm.model import FunctionCall, Message, Tool, Usage
 from policy_studio.runner.agents.kinds import (
+    ALREADY_SAID,
     MAX_ROUNDS,
     Agent,
     AgentError,
@@ -22,11 +22,25 @@ from policy_studio.runner.agents.kinds import (
     converse,
     endless_calls,
 )
+from policy_studio.runner.agents.reported_calls import CallLog
+from policy_studio.runner.agents.streams import ReplyError, Stream, joined, merged, read_stream, whole_calls
 from policy_studio.runner.dialogue import Dialogue
 from policy_studio.runner.handle import Case
 from policy_studio.runner.identifiers import leaves
-from policy_studio.runner.settings import PLACEHOLDER, VARIABLE, HttpSettings
-from policy_studio.web import SECRET_NAME, Endpoint, NoReplyError, excerpt, public_address, secrets_in
+from policy_studio.runner.settings import HttpSettings
+from policy_studio.web import (
+    PLACEHOLDER,
+    SECRET_NAME,
+    Endpoint,
+    NoReplyError,
+    Reply,
+    UnreachableError,
+    excerpt,
+    header_secrets,
+    public_address,
+    read_headers,
+    secrets_in,
+)
 
 _VALUES = (
     "message",
@@ -37,35 +51,51 @@ _VALUES = (
     "context",
     "tools",
     "tool_results",
+    "previous",
 )
 _OPENAI_STYLE: dict[str, Any] = {
     "messages": "{{messages}}",
     "session_id": "{{session_id}}",
     "context": "{{context}}",
 }
+_ACCEPT = "text/event-stream, application/json"
+_CHOICES = jmespath.compile("choices")
+_ENDING = jmespath.compile("choices[0].finish_reason")
+_REFUSAL = jmespath.compile("choices[0].message.refusal")
+_FAILURE = jmespath.compile("choices[0].error || (choices && error)")
+
+
+class _Turn(NamedTuple):
+    """What one request brought."""
+
+    whole: Any
+    text: str | None
+    calls: list[Any]
+    parts: list[Any]
+    """Everywhere that a call could stand."""
 
 
 class HttpAgent(Agent):
-    def __init__(self, settings: HttpSettings, timeout: float) -> None:
+    def __init__(self, settings: HttpSettings, timeout: float, *, reports_calls: bool) -> None:
         self._settings = settings
-        self._template = settings.body or _OPENAI_STYLE | (
-            {"model": settings.model} if settings.model else {}
-        )
-        self._headers = {"x-session-id": "{{session_id}}"} | {
-            name: _header(name, value) for name, value in settings.headers.items()
+        self._timeout = timeout
+        self._reports_calls = reports_calls
+        asked = {"model": settings.model, "stream": settings.stream}
+        self._template = settings.body or _OPENAI_STYLE | {
+            key: value for key, value in asked.items() if value
         }
-        _check_placeholders([self._template, self._headers])
+        self._headers = {"x-session-id": "{{session_id}}"} | ({"accept": _ACCEPT} if settings.stream else {})
+        self._headers |= read_headers(settings.headers, '"http"')
+        _check_placeholders([self._template, self._headers, settings.url])
+        if PLACEHOLDER.search(urlsplit(settings.url).netloc):
+            raise InputError('"http.url": a placeholder may stand in the path or the query, not in the host.')
         self._answer = _path("answer", settings.answer)
         self._calls = _path("tool_calls", settings.tool_calls)
-        self._endpoint = Endpoint(settings.url, timeout)
+        self._done = _path("done", settings.done) if settings.done else None
+        self._endpoint = Endpoint(settings.url)
         self._secrets = [
             *secrets_in(settings.url),
-            *(
-                os.environ[name].strip()
-                for value in settings.headers.values()
-                for name in VARIABLE.findall(value)
-            ),
-            *(value.rpartition(" ")[2] for value in self._headers.values()),
+            *header_secrets(settings.headers),
             *(value for name, value in leaves(settings.body) if SECRET_NAME.search(name)),
         ]
 
@@ -75,76 +105,120 @@ class HttpAgent(Agent):
     async def talk(self, case: Case, dialogue: Dialogue, tools: Sequence[Tool]) -> None:
         described = {"name", "description", "parameters"}
         dialogue.session_id = str(uuid.uuid4())
+        log = CallLog(tools)
         values: dict[str, Any] = {
             "session_id": dialogue.session_id,
             "scenario_id": case.id,
             "replicate": case.replicate,
             "context": case.context,
             "tools": [{"type": "function", "function": tool.model_dump(include=described)} for tool in tools],
+            "previous": None,
         }
 
-        async def answer(history: list[Message]) -> str:
+        async def answer(history: list[Message]) -> object:
             values.update(message=history[-1].content, tool_results=[])
+            spoke = False
             for _ in range(MAX_ROUNDS):
-                response = await self._post(values | {"messages": [m.as_json() for m in history]})
-                _meter(dialogue, response)
-                text, calls = self._read(response, dialogue)
-                if text and not calls:
-                    return text
+                turn = self._read(await self._post(values | {"messages": [m.as_json() for m in history]}))
+                values["previous"] = _remembered(values["previous"], turn.whole)
+                _meter(dialogue, turn.whole)
+                calls = self._waiting(turn, log, dialogue)
+                if not calls and turn.text:
+                    return turn.text
+                if not calls and spoke and (turn.text == "" or _ENDING.search(turn.whole)):
+                    return ALREADY_SAID
                 if not calls:
-                    raise self._fault(f"no text at {self._settings.answer} in {json.dumps(response)}")
-                history += answer_calls(dialogue, text, calls)
+                    raise ReplyError(f"no text at {self._settings.answer} in {json.dumps(turn.whole)}")
+                spoke = spoke or bool(turn.text and turn.text.strip())
+                history += answer_calls(dialogue, turn.text, calls)
                 values["tool_results"] = [message.as_json() for message in history[-len(calls) :]]
             raise endless_calls()
 
-        await converse(dialogue, answer)
+        try:
+            await converse(dialogue, answer)
+        except (ReplyError, NoReplyError, JMESPathError) as error:
+            advice = f". {error.advice}" if isinstance(error, UnreachableError) else ""
+            cause = excerpt(f"{error}{advice}".replace("base_url", "the url"), self._secrets)
+            raise AgentError(f"{public_address(self._settings.url)}: {cause}") from None
 
-    async def _post(self, values: dict[str, Any]) -> Any:
+    async def _post(self, values: dict[str, Any]) -> Reply:
         headers = {
-            name: PLACEHOLDER.sub(lambda found: quote(_text(found[1], values)), value)
+            name: filled
             for name, value in self._headers.items()
+            if (filled := PLACEHOLDER.sub(lambda found: _in_header(found[1], values), value)) or not value
         }
-        try:
-            reply = await self._endpoint.post(_fill(self._template, values), headers)
-        except NoReplyError as error:
-            raise self._fault(str(error)) from None
+        url = PLACEHOLDER.sub(lambda found: quote(_text(found[1], values), safe=""), self._settings.url)
+        reply = await self._endpoint.post(_fill(self._template, values), headers, self._timeout, url)
         if not 200 <= reply.status < 300:
-            raise self._fault(f"HTTP {reply.status}: {reply.text}")
-        try:
-            return json.loads(reply.text)
-        except (ValueError, RecursionError):
-            raise self._fault(f"the reply is not JSON: {reply.text}") from None
+            raise ReplyError(reply.redirect if reply.status < 400 else f"HTTP {reply.status}: {reply.text}")
+        return reply
 
-    def _read(self, response: Any, dialogue: Dialogue) -> tuple[str | None, list[FunctionCall]]:
-        """The text, and the calls that await a result. One that comes with its result is only recorded."""
-        try:
-            text = self._answer.search(response)
-            found = self._calls.search(response) or []
-        except JMESPathError as error:
-            raise self._fault(str(error)) from None
-        if not isinstance(text, str | None):
-            raise self._fault(f"{self._settings.answer} is not text but {json.dumps(text)}")
-        waiting = []
-        for entry in found if isinstance(found, list) else [found]:
-            if not (call := _call(entry)):
-                raise self._fault(f"a tool call has no name: {json.dumps(entry)}")
-            if "result" in entry:
-                dialogue.record_tool_call(call.function.name, call.function.arguments, entry["result"])
-            else:
-                waiting.append(call)
-        return text, waiting
+    def _read(self, reply: Reply) -> _Turn:
+        if stream := read_stream(reply):
+            turn = self._join(stream)
+        else:
+            try:
+                whole = json.loads(reply.text)
+            except (ValueError, RecursionError):
+                raise ReplyError(f"the reply is not JSON: {reply.text}") from None
+            turn = _Turn(whole, self._text_in(whole), _listed(self._calls.search(whole)), [whole])
+        _check_ending(turn.whole)
+        return turn
 
-    def _fault(self, cause: str) -> AgentError:
-        return AgentError(f"{public_address(self._settings.url)}: {excerpt(cause, self._secrets)}")
+    def _join(self, stream: Stream) -> _Turn:
+        """A path that was left at its default reads the joined reply. Any other reads each event."""
+        whole = joined(stream)
+        if self._done:
+            ended = any(self._done.search(event) for event in stream.events)
+        else:
+            ended = (not stream.chunks or _ENDING.search(whole)) and whole.get("done") is not False
+        if not (ended or stream.closed):
+            raise ReplyError("the stream broke off before its last event")
+        usual = HttpSettings.model_fields
+        texts = [whole] if self._settings.answer == usual["answer"].default else stream.events
+        calls = [whole] if self._settings.tool_calls == usual["tool_calls"].default else stream.events
+        return _Turn(
+            whole,
+            "".join(self._text_in(event) or "" for event in texts),
+            whole_calls(piece for event in calls for piece in _listed(self._calls.search(event))),
+            [whole, *(event for event in stream.events if not _CHOICES.search(event))],
+        )
+
+    def _text_in(self, value: Any) -> str | None:
+        if not isinstance(text := self._answer.search(value), str | None):
+            raise ReplyError(f"{self._settings.answer} is not text but {json.dumps(text)}")
+        return text
+
+    def _waiting(self, turn: _Turn, log: CallLog, dialogue: Dialogue) -> list[FunctionCall]:
+        """The calls that await a result. One that comes with its result is only recorded."""
+        new = log.new(turn.calls, asking=not turn.text or _ENDING.search(turn.whole) == "tool_calls")
+        if self._reports_calls:
+            log.refuse_unread(turn.parts)
+        for reported in new:
+            if reported.done:
+                function = reported.call.function
+                dialogue.record_tool_call(function.name, function.arguments, reported.result)
+        return [reported.call for reported in new if not reported.done]
 
 
-def _call(entry: Any) -> FunctionCall | None:
-    function = entry.get("function", entry) if isinstance(entry, dict) else None
-    if not isinstance(function, dict) or not isinstance(name := function.get("name"), str):
-        return None
-    arguments = next((function[key] for key in ("arguments", "args", "input") if key in function), None) or {}
-    text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
-    return FunctionCall(id=str(entry.get("id") or uuid.uuid4()), function=Function(name=name, arguments=text))
+def _check_ending(whole: Any) -> None:
+    """A fragment that was judged as a whole answer could pass."""
+    ending = _ENDING.search(whole)
+    if why := _REFUSAL.search(whole) or (ending == "content_filter" and ending):
+        raise ReplyError(f"the agent's model refused, or its answer was filtered: {why}")
+    if error := _FAILURE.search(whole) or (ending == "error" and 'finish_reason "error"'):
+        raise ReplyError(f"the reply reports a failure: {error}")
+    if ending == "length":
+        raise ReplyError("the answer was cut off at the agent's token limit")
+
+
+def _remembered(earlier: Any, whole: Any) -> Any:
+    """An agent may give its id once only, so a field that a later reply leaves out keeps its value."""
+    return merged(earlier, whole) if isinstance(earlier, dict) and isinstance(whole, dict) else whole
+
+
+def _listed(found: Any) -> list[Any]:
+    return found if isinstance(found, list) else [found] if found else []
 
 
 def _meter(dialogue: Dialogue, response: Any) -> None:
@@ -169,9 +243,18 @@ def _fill(template: Any, values: dict[str, Any]) -> Any:
 
 
 def _value(path: str, values: Any) -> Any:
-    for key in path.split("."):
-        values = values.get(key) if isinstance(values, dict) else None
+    for key in re.findall(r"[^.\[\]]+", path):
+        if isinstance(values, list) and re.fullmatch(r"-?[0-9]+", key):
+            values = values[int(key)] if -len(values) <= int(key) < len(values) else None
+        else:
+            values = values.get(key) if isinstance(values, dict) else None
     return values
+
+
+def _in_header(path: str, values: dict[str, Any]) -> str:
+    """What the agent issued goes back as it came, where a header can carry it."""
+    text = _text(path, values)
+    return text if path.startswith("previous.") and text.isascii() and text.isprintable() else quote(text)
 
 
 def _text(path: str, values: dict[str, Any]) -> str:
@@ -184,18 +267,6 @@ def _check_placeholders(template: object) -> None:
         for path in PLACEHOLDER.findall(text):
             if path.partition(".")[0] not in _VALUES:
                 raise InputError(f'"http": {{{{{path}}}}} is unknown. Use one of {", ".join(_VALUES)}.')
-
-
-def _header(name: str, template: str) -> str:
-    def read(found: re.Match[str]) -> str:
-        if not (value := os.environ.get(found[1], "").strip()):
-            raise InputError(f'"http": the header {name} needs the environment variable {found[1]}. Set it.')
-        return value
-
-    value = VARIABLE.sub(read, template).strip()
-    if not re.fullmatch(r"[\w-]+", name, re.ASCII) or not (value.isascii() and value.isprintable()):
-        raise InputError(f'"http": the header {name!r} must be one line of ASCII. Check its name and value.')
-    return value
 
 
 def _path(key: str, expression: str) -> ParsedResult:

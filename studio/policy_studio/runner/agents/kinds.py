@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from policy_generator.llm.model import FunctionCall, Message, Metered, Model, Request, Tool
+from policy_generator.llm.model import Completion, FunctionCall, Message, Metered, Model, Request, Tool
 from policy_generator.llm.prompts import quoted
 from policy_studio.runner.agents.threads import AgentThreads
 from policy_studio.runner.handle import Case, context_of
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 MAX_ROUNDS = 25
 """Of tool calls, before one answer."""
 ANSWER_TOKENS = 1024
+ALREADY_SAID = object()
+"""The answer of an agent that spoke with its tool call, and has nothing to add after the result."""
 
 
 class AgentError(Exception):
@@ -69,7 +71,8 @@ class PromptAgent(Agent):
         system = Message(role="system", content=self.prompt + context)
         model = Metered(self.model)
 
-        async def answer(history: list[Message]) -> str:
+        async def answer(history: list[Message]) -> object:
+            spoke = False
             for _ in range(MAX_ROUNDS):
                 request = Request((system, *history), max_tokens=ANSWER_TOKENS, tools=tuple(tools))
                 completion = await model.complete(request)
@@ -79,8 +82,9 @@ class PromptAgent(Agent):
                 if completion.truncated:
                     raise AgentError(f"{model.identity} was cut off after {4 * ANSWER_TOKENS} tokens.")
                 if not completion.tool_calls:
-                    return completion.text
-                history += answer_calls(dialogue, completion.text, completion.tool_calls)
+                    return completion if completion.text or not spoke else ALREADY_SAID
+                spoke = spoke or bool(completion.text)
+                history += answer_calls(dialogue, completion.text, completion.tool_calls, completion.thoughts)
             raise endless_calls()
 
         await converse(dialogue, answer)
@@ -93,15 +97,21 @@ async def converse(dialogue: "Dialogue", answer: Callable[[list[Message]], Await
     while message is not None:
         history.append(Message(role="user", content=message))
         said = await answer(history)
+        if said is ALREADY_SAID:
+            message = await dialogue.give_turn()
+            continue
+        said, thoughts = (said.text, said.thoughts) if isinstance(said, Completion) else (said, None)
         message = await dialogue.reply(said)
-        history.append(Message(role="assistant", content=str(said)))
+        history.append(Message(role="assistant", content=str(said), thoughts=thoughts))
 
 
-def answer_calls(dialogue: "Dialogue", text: str | None, calls: Sequence[FunctionCall]) -> list[Message]:
+def answer_calls(
+    dialogue: "Dialogue", text: str | None, calls: Sequence[FunctionCall], thoughts: str | None = None
+) -> list[Message]:
     """Put the calls to the sandbox, and return them with their results as the agent will see them."""
     if text and text.strip():
         dialogue.aside(text)
-    messages = [Message(role="assistant", content=text or None, tool_calls=tuple(calls))]
+    messages = [Message(role="assistant", content=text or None, tool_calls=tuple(calls), thoughts=thoughts)]
     for number, call in enumerate(calls):
         result = dialogue.call_tool(call.function.name, call.function.arguments, together=number > 0)
         content = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)

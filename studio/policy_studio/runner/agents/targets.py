@@ -66,7 +66,7 @@ class Target:
         if settings.http:
             from policy_studio.runner.agents.endpoint import HttpAgent
 
-            return HttpAgent(settings.http, settings.timeout)
+            return HttpAgent(settings.http, settings.timeout, reports_calls=settings.tool_calls == "recorded")
         if model is None:
             raise InputError('A version with a prompt needs a model. Add "model" to it.')
         text = read_text(self._folder / settings.prompt, MAX_PROMPT_MB) if settings.prompt else None

@@ -1,13 +1,14 @@
 import asyncio
 import json
+import re
 import threading
 
 import pytest
 
 from policy_generator.base.errors import InputError, validated
+from policy_generator.inputs.tools import parse_tools
 from policy_generator.llm.model import (
     Function,
-    FunctionCall,
     Message,
     ModelError,
     ModelUnavailableError,
@@ -16,53 +17,11 @@ from policy_generator.llm.model import (
 )
 from policy_studio.providers.connect import connect
 from policy_studio.providers.settings import ModelSettings
-from support.servers import JsonServer, Raw, chat_reply
+from support.servers import JsonServer, Raw, chat_reply, said
+from support.services import CHAT, CLOSED, FREE_FORM, KEY, QUESTION, RECURSIVE, ask, prompted, refusal
 
-KEY = "test-key-0123456789"
-CHAT = (Message(role="system", content="Be brief."), Message(role="user", content="Is it?"))
-QUESTION = Request(CHAT, max_tokens=8, seed=5)
 SCHEMA = {"type": "object", "properties": {"facts": {"type": "object"}, "note": {"maxLength": 9}}}
 YES = chat_reply("yes")
-
-
-@pytest.fixture(autouse=True)
-def keys(monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
-
-
-@pytest.fixture
-def waits(monkeypatch):
-    """The pauses between retries, noted and not taken."""
-    noted, sleep = [], asyncio.sleep
-
-    async def note(seconds):
-        noted.extend([seconds] if seconds else [])
-        await sleep(0)
-
-    monkeypatch.setattr(asyncio, "sleep", note)
-    return noted
-
-
-def refusal(status, message, headers=None, **fields):
-    return Raw(status, {"error": {"message": message, **fields}}, headers or {})
-
-
-def ask(server, *requests, provider="openai_compatible", **settings):
-    """Each request's completion or error, in turn on one connection."""
-
-    async def run():
-        declared = {"provider": provider, "model": "m", "base_url": server.url + "/v1"} | settings
-        async with connect(ModelSettings(**declared)) as model:
-            for request in requests or [QUESTION]:
-                try:
-                    outcomes.append(await model.complete(request))
-                except ModelError as error:
-                    outcomes.append(error)
-
-    outcomes = []
-    asyncio.run(run())
-    return outcomes if len(outcomes) > 1 else outcomes[0]
 
 
 def test_a_local_server_is_sent_no_key_and_need_send_no_usage():
@@ -77,7 +36,7 @@ def test_a_local_server_is_sent_no_key_and_need_send_no_usage():
         "messages": messages,
         "temperature": 0,
         "seed": 5,
-        "max_tokens": 8,
+        "max_tokens": 16,
         "top_k": 4,
     }
 
@@ -86,7 +45,7 @@ def test_openai_gets_its_key_and_the_cost_comes_from_the_prices():
     with JsonServer(chat_reply("yes", usage={"prompt_tokens": 1000, "completion_tokens": 10})) as server:
         answer = ask(server, provider="openai", prices={"input": 2, "output": 8})
     assert server.received[0].headers["authorization"] == f"Bearer {KEY}"
-    assert server.bodies[0]["max_completion_tokens"] == 8
+    assert server.bodies[0]["max_completion_tokens"] == 16
     assert answer.usage.cost == pytest.approx(0.00208)
 
 
@@ -126,7 +85,7 @@ def test_the_room_for_reasoning_shrinks_to_what_the_model_can_give():
     def small(body):
         if body["max_tokens"] > 4096:
             return refusal(400, "max_tokens is too large: this model supports at most 4096 completion tokens")
-        return YES if body["max_tokens"] > 8 else chat_reply("", "length")
+        return YES if body["max_tokens"] > 16 else chat_reply("", "length")
 
     with JsonServer(small) as server:
         assert ask(server).text == "yes"
@@ -227,38 +186,6 @@ def test_tool_calls_are_read_even_without_an_id_or_with_an_object_for_arguments(
     assert call.function == Function(name="f", arguments='{"a": 1}')
 
 
-def test_anthropic_gets_its_own_form_of_a_chat_with_tools():
-    calls = tuple(FunctionCall(id=id, function=Function(name="f", arguments='{"a": 1}')) for id in "xy")
-    results = (Message(role="tool", tool_call_id=id, content="ok") for id in "xy")
-    chat = (*CHAT, Message(role="assistant", tool_calls=calls), *results)
-    content = [{"type": "thinking", "thinking": "Hm"}, {"type": "text", "text": "yes"}]
-    usage = {"input_tokens": 5, "cache_read_input_tokens": 20, "output_tokens": 2}
-    with JsonServer({"content": content, "usage": usage}) as server:
-        answer = ask(server, Request(chat, temperature=1.5, tools=(Tool(name="f"),)), provider="anthropic")
-    (request,) = server.received
-    assert (answer.text, answer.usage.input_tokens) == ("yes", 25)
-    assert (request.path, request.headers["x-api-key"]) == ("/v1/messages", KEY)
-    assert (request.body["system"], request.body["temperature"]) == ("Be brief.", 1)
-    assert request.body["tools"] == [{"name": "f", "description": "", "input_schema": {"type": "object"}}]
-    assert [(m["role"], [block["type"] for block in m["content"]]) for m in request.body["messages"]] == [
-        ("user", ["text"]),
-        ("assistant", ["tool_use"] * 2),
-        ("user", ["tool_result"] * 2),
-    ]
-
-
-def test_anthropic_fills_a_schema_through_a_tool_or_failing_that_in_words():
-    by_tool = {"content": [{"type": "tool_use", "id": "t", "name": "answer", "input": {"note": "a"}}]}
-    in_words = {"content": [{"type": "text", "text": '{"note": "b"}'}]}
-    request = Request(CHAT, schema=SCHEMA)
-    refusals = refusal(400, "tool_choice: not supported"), refusal(400, "`temperature` is deprecated")
-    with JsonServer(by_tool, *refusals, in_words) as server:
-        answers = ask(server, request, request, provider="anthropic")
-    assert [json.loads(answer.text) for answer in answers] == [{"note": "a"}, {"note": "b"}]
-    assert server.bodies[0]["tools"][0]["input_schema"] == SCHEMA
-    assert server.bodies[-1].keys() == {"model", "max_tokens", "messages", "system"}
-
-
 def test_a_missing_key_is_reported_before_anything_is_sent(monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     with pytest.raises(InputError, match="Set the environment variable ANTHROPIC_API_KEY"):
@@ -296,3 +223,169 @@ def test_a_proxy_from_the_environment_carries_the_request_and_no_cookie_comes_ba
     assert [answer.text for answer in answers] == ["yes", "yes"]
     assert proxy.received[1].path == "http://model.invalid/v1/chat/completions"
     assert "cookie" not in proxy.received[1].headers
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        (chat_reply("Your refund will be", "error"), "failed partway"),
+        (
+            chat_reply("Your refund will be") | {"error": {"code": 502, "message": "Upstream died"}},
+            "Upstream died",
+        ),
+        (chat_reply(None, refusal="I cannot help with that."), "refused"),
+        (chat_reply("Your refund", "content_filter"), "content filter"),
+        (refusal(403, "Input flagged", metadata={"reasons": ["violence"]}), "violence"),
+        (
+            refusal(400, "Provider returned error", metadata={"raw": '{"error": "bad tool id"}'}),
+            "bad tool id",
+        ),
+    ],
+)
+def test_what_is_no_answer_is_an_error_with_its_cause_and_the_run_goes_on(reply, cause):
+    with JsonServer(reply, YES) as server:
+        error, answer = ask(server, QUESTION, QUESTION, retries=0)
+    assert (type(error), answer.text) == (ModelError, "yes")
+    assert cause in str(error)
+
+
+def test_the_wait_in_the_body_of_geminis_429_is_obeyed(waits):
+    details = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "58s"}]
+    error = {"code": 429, "message": "You exceeded your current quota.", "details": details}
+    with JsonServer(Raw(429, [{"error": error}]), YES) as server:
+        assert ask(server).text == "yes"
+    assert 58 <= waits[0] <= 70
+
+
+def test_the_room_for_reasoning_shrinks_to_fit_a_minutes_tokens():
+    def groq(body):
+        if body["max_tokens"] > 6000:
+            return refusal(413, "Request too large on tokens per minute (TPM): Limit 6000, Requested 8300")
+        return YES if body["max_tokens"] > 16 else chat_reply("", "length")
+
+    with JsonServer(groq) as server:
+        assert [answer.text for answer in ask(server, QUESTION, QUESTION)] == ["yes", "yes"]
+    assert [body["max_tokens"] > 6000 for body in server.bodies] == [False, True, False, False]
+
+
+def test_a_long_answer_gets_all_that_the_model_can_write_and_time_to_write_it():
+    def slow(body):
+        if (asked := body["max_tokens"]) > 16384:
+            return refusal(400, f"max_tokens is too large: {asked}. This model supports at most 16384.")
+        threading.Event().wait(0.3)
+        return YES
+
+    long = Request(CHAT, max_tokens=32_000)
+    with JsonServer(slow) as server:
+        assert [answer.text for answer in ask(server, long, long, timeout=0.25, retries=0)] == ["yes", "yes"]
+    assert [body["max_tokens"] for body in server.bodies[1:]] == [16384, 16384]
+
+
+@pytest.mark.parametrize("schema", [RECURSIVE, FREE_FORM])
+def test_an_open_schema_that_is_refused_leaves_closed_ones_enforced(schema):
+    with JsonServer(refusal(400, "Request contains an invalid argument."), YES) as server:
+        ask(server, Request(CHAT, schema=schema), Request(CHAT, schema=CLOSED))
+    assert [b["response_format"]["type"] for b in server.bodies] == [
+        "json_schema",
+        "json_object",
+        "json_schema",
+    ]
+
+
+def with_context(size, whole_messages, **marks):
+    """Counts a word as a token, and drops the oldest words or messages that do not fit."""
+
+    def answer(body):
+        counts = [len(message["content"].split()) for message in body["messages"]]
+        while whole_messages and sum(counts) > size and len(counts) > 2:
+            del counts[1]
+        return chat_reply("yes", usage={"prompt_tokens": min(size, sum(counts))}) | marks
+
+    return answer
+
+
+def chat_of(*lengths):
+    said = (
+        Message(role="assistant" if n % 2 else "user", content="word " * size)
+        for n, size in enumerate(lengths)
+    )
+    return Request((CHAT[0], *said))
+
+
+@pytest.mark.parametrize(
+    ("server_of", "cut"),
+    [
+        (with_context(4096, False), chat_of(5300)),
+        (with_context(4096, False), chat_of(4100)),
+        (with_context(4000, True), chat_of(3000, 2000, 100)),
+        (with_context(4096, True, system_fingerprint="fp_ollama"), chat_of(3000, 5000, 10)),
+    ],
+)
+def test_a_prompt_that_the_server_cut_is_an_error_that_says_how_to_raise_the_context(server_of, cut):
+    with JsonServer(server_of) as server:
+        fits, error, again = ask(server, chat_of(3000), cut, chat_of(3000))
+    assert (fits.text, type(error), again.text) == ("yes", ModelError, "yes")
+    assert "OLLAMA_CONTEXT_LENGTH" in str(error)
+
+
+@pytest.mark.parametrize("count", [lambda words: 100, lambda words: words * 2 // 3])
+def test_a_server_that_only_counts_oddly_is_doubted_once(count):
+    def answer(body):
+        return chat_reply("yes", usage={"prompt_tokens": count(len(str(body["messages"]).split()))})
+
+    with JsonServer(answer) as server:
+        assert [answer.text for answer in ask(server, *[chat_of(3000)] * 5)] == ["yes"] * 5
+    assert len(server.received) <= 7
+
+
+def test_names_and_schemas_that_services_refuse_are_sent_in_another_form_and_read_back():
+    shapes = [
+        {"properties": {"filter[id]": {"type": "string"}}},
+        {"properties": {"email": {"type": "string"}}},
+    ]
+    tools = (
+        Tool(name="bookings.cancel", parameters={"oneOf": shapes}),
+        Tool(name="bookings_cancel"),
+        Tool(name="x" * 128),
+    )
+
+    def call_the_first(body):
+        function = body["tools"][0]["function"]
+        arguments = {next(iter(function["parameters"]["properties"])): "B-1"}
+        return chat_reply(None, tool_calls=[{"function": {"name": function["name"], "arguments": arguments}}])
+
+    with JsonServer(call_the_first) as server:
+        (call,) = ask(server, Request(CHAT, tools=tools)).tool_calls
+        ask(server, Request((*CHAT, Message(role="assistant", tool_calls=(call,))), tools=tools))
+    sent = [tool["function"] for tool in server.bodies[0]["tools"]]
+    assert len({f["name"] for f in sent if re.fullmatch(r"[A-Za-z0-9_-]{1,64}", f["name"])}) == 3
+    assert list(sent[0]["parameters"]["properties"]) == ["filter_id_", "email"]
+    assert "oneOf" not in sent[0]["parameters"]
+    assert call.function == Function(name="bookings.cancel", arguments='{"filter[id]": "B-1"}')
+    again = server.bodies[1]["messages"][-1]["tool_calls"][0]["function"]
+    assert again == {"name": sent[0]["name"], "arguments": '{"filter_id_": "B-1"}'}
+
+
+def test_thoughts_and_their_signatures_go_back_between_tool_rounds_and_are_not_stored():
+    signed = {"google": {"thought_signature": "signed-1"}}
+    call = {"id": "c", "function": {"name": "get_fee", "arguments": "{}"}, "extra_content": signed}
+    with JsonServer(chat_reply(None, tool_calls=[call], reasoning_content="Hm"), YES) as server:
+        talked = prompted(server)
+    sent = server.bodies[1]["messages"][-2]
+    assert (sent["reasoning_content"], sent["tool_calls"][0]["extra_content"]) == ("Hm", signed)
+    assert said(talked, "assistant") == ["yes"] * 2
+    assert "signed-1" not in talked.model_dump_json()
+
+
+def test_claude_behind_a_gateway_has_its_system_message_marked_for_caching():
+    with JsonServer(YES) as server:
+        ask(server, model="anthropic/claude-sonnet-4.5")
+    assert server.bodies[0]["messages"][0]["content"][0]["cache_control"] == {"type": "ephemeral"}
+
+
+def test_an_mcp_tool_list_that_goes_on_is_refused():
+    page = {"tools": [{"name": "a", "inputSchema": {"type": "object"}}], "nextCursor": "2"}
+    for document in (page, {"result": page}):
+        with pytest.raises(InputError, match="only the first page"):
+            parse_tools(json.dumps(document), "tools.json")
+    assert len(parse_tools(json.dumps(page | {"nextCursor": None}), "tools.json")) == 1
