@@ -150,3 +150,11 @@ def test_failures_that_no_model_could_review_are_grouped_by_rule(tmp_path, serve
     set_id = import_scenarios(tmp_path, [fee_scenario(number, disclosures=missed) for number in (1, 2)])
     (cause,) = cli_json(tmp_path, "run", set_id)["causes"]
     assert (cause["text"], cause["count"], cause["reviewed"]) == ("Breaks R-07.", 2, False)
+
+
+def test_an_audit_stops_at_its_cap_and_goes_on_under_a_higher_one(tmp_path, server):
+    write_project(tmp_path, server, judge=server.settings() | {"prices": {"input": 1, "output": 1}})
+    stopped = cli_json(tmp_path, *AUDIT, "--max-cost", 0.001, code=5)
+    assert (stopped["counts"]["pending"], server.requests) == (5, [])
+    finished = cli_json(tmp_path, *AUDIT, "--max-cost", 1)
+    assert (finished["id"], finished["counts"]["failed"]) == (stopped["id"], 2)

@@ -35,9 +35,7 @@ def _most_cost(settings: ModelSettings, request: Request) -> float:
     """No token is shorter than a byte. A model that spends its tokens on reasoning is asked a second time."""
     from policy_studio.providers.remote import REASONING_TOKENS
 
-    sent = len(
-        to_json([request.messages, request.tools, request.schema, request.choices], exclude_defaults=True)
-    )
+    sent = len(to_json([request.messages, request.tools, request.schema, request.choices], exclude_none=True))
     most = Usage(
         input_tokens=2 * (sent + FRAMING_TOKENS), output_tokens=2 * request.max_tokens + REASONING_TOKENS
     )

@@ -152,7 +152,8 @@ def unattended(studio: Studio, run_id: str) -> str | None:
 
 
 def _choose(studio: Studio, simulation_set: SimulationSet, request: RunRequest) -> Sequence[Scenario]:
-    chosen = simulation_set.scenarios
+    if not (chosen := simulation_set.scenarios):
+        raise InputError(f"{simulation_set.id} holds a policy for audits, and no scenarios. Run another set.")
     _require(simulation_set, "scenario", request.scenarios + request.exclude, {s.id for s in chosen})
     _require(simulation_set, "scenario that cites", request.rules, {r for s in chosen for r in _rules(s)})
     wanted = {s.id for s in chosen if not request.rules or _rules(s) & set(request.rules)}

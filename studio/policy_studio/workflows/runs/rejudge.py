@@ -38,6 +38,10 @@ def judge_stamp(studio: Studio, judge_model: str | None, *, audit: bool = False)
 def finished_run(studio: Studio, run_id: str) -> tuple[RunEntry, str]:
     """A run that is at rest and has scenarios to be judged by, with its set's id."""
     run = studio.store.runs.entry(run_id)
+    if run.audit:
+        raise InputError(
+            f"{run_id} is an audit of a log. For another judge's view, audit the log with that one."
+        )
     if run.set_id is None:
         raise InputError(f"{run_id} holds chats that have no scenario. Import them with --set to score them.")
     if run.status == "running":
