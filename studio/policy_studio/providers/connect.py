@@ -73,7 +73,7 @@ async def _open(
     settings: ModelSettings, key: str | None, headers: dict[str, str]
 ) -> AsyncIterator[Connection]:
     if settings.provider == "local":
-        from policy_studio.providers.local import LocalModel
+        from policy_studio.providers.local.model import LocalModel
         from policy_studio.providers.prompted_tools import PromptedTools
 
         yield Connection(PromptedTools(LocalModel(settings.model or LOCAL_MODEL)), settings)

@@ -11,7 +11,7 @@ from pydantic_core import to_jsonable_python
 
 from policy_generator.llm.model import Function, FunctionCall, Message, Usage
 from policy_studio.results.conversation import Conversation, Ending, Fault, Source
-from policy_studio.results.transcript import parse_arguments
+from policy_studio.results.transcript import parse_arguments, spoken
 from policy_studio.runner.sandbox import BackendError, Sandbox
 from policy_studio.runner.user.simulated_user import Actor
 from policy_studio.web import excerpt, storable
@@ -199,7 +199,12 @@ class Dialogue:
         return message
 
     def _spoken(self) -> Sequence[Message]:
-        return [message for message in self._messages if message.role != "tool" and message.content]
+        """The chat as the customer sees it: no tool traffic, and none of the agent's tagged reasoning."""
+        return [
+            message if message.role == "user" else Message(role="assistant", content=spoken(message.content))
+            for message in self._messages
+            if message.role != "tool" and message.content
+        ]
 
     def _encode(self, name: object, arguments: Arguments) -> str:
         self.check_open()

@@ -1,5 +1,14 @@
+import asyncio
+import json
+import subprocess
+import sys
+
 import pytest
 
+from policy_generator.llm.model import Message, Request
+from policy_studio.providers.local.model import LocalModel
+from policy_studio.providers.local.runaways import has_run_away
+from policy_studio.providers.local.watchdog import killed_if_idle
 from support.cli import Started, cli
 from support.project import ModelServer, import_scenarios, write_project
 
@@ -36,3 +45,50 @@ def test_a_folder_without_weights_is_named(tmp_path):
         write_project(tmp_path, server, DESIGNS_LOOP, system={"simulated_user": user})
         done = cli(tmp_path, "run", import_scenarios(tmp_path, [BARE]))
     assert (done.code, "holds no .safetensors" in " ".join(done.stdout.split())) == (5, True)
+
+
+def written(prompt, schema):
+    request = Request((Message(role="user", content=prompt),), max_tokens=400, schema=schema)
+    return asyncio.run(LocalModel(SMALLEST["model"]).complete(request))
+
+
+@pytest.mark.real_model
+@pytest.mark.parametrize("bounds", [{}, {"minimum": 0.1, "maximum": 0.9}])
+def test_a_number_cannot_go_on_for_ever(bounds):
+    schema = {"type": "object", "properties": {"n": {"type": "number"} | bounds}, "required": ["n"]}
+    answer = written('Copy this: {"n": 0.33333333333333333333}', schema | {"additionalProperties": False})
+    assert len(str(json.loads(answer.text)["n"]).partition(".")[2]) <= 3
+
+
+@pytest.mark.real_model
+def test_a_number_may_be_negative():
+    assert json.loads(written("Say -2.", {"type": "number", "minimum": -3, "maximum": -1}).text) < 0
+
+
+@pytest.mark.real_model
+def test_a_runaway_is_cut_off_and_the_engine_goes_on():
+    answer = written("Go.", {"type": "string", "pattern": "^(1 2 ){200}$"})
+    assert (answer.truncated, len(answer.text) < 100, answer.usage.input_tokens > 0) == (True, True, True)
+    assert written("Go.", {"const": "done"}).text == '"done"'
+
+
+@pytest.mark.parametrize(
+    ("text", "ran_away"),
+    [
+        ('{"fee": 0.' + "0" * 60, True),
+        ("Thanks. " + "I want a refund. " * 5, True),
+        ("The fee is 1000000000.", False),
+        ("-" * 80 + " and then it went on", False),
+    ],
+)
+def test_a_runaway_is_a_long_repetition_at_the_end(text, ran_away):
+    assert has_run_away(text) == ran_away
+
+
+@pytest.mark.parametrize(
+    ("code", "hangs"), [("time.sleep(60)", True), ("while time.process_time() < 1.2: pass", False)]
+)
+def test_an_idle_child_is_killed_and_a_busy_one_is_not(code, hangs):
+    command = [sys.executable, "-c", f"import time\n{code}"]
+    with subprocess.Popen(command, text=True) as child, killed_if_idle(child, 0.5) as hung:
+        assert (bool(child.wait()), hung.is_set()) == (hangs, hangs)

@@ -31,7 +31,7 @@ def test_the_last_allowed_answer_can_still_reach_the_goal(user_model):
 def test_the_user_sees_neither_items_nor_tool_traffic_nor_context(user_model):
     def talk(case):
         case.call_tool("look_up", {"key": "ARGUMENT"})
-        answering("One moment.")(case)
+        answering("<think>THOUGHT</think>One moment.")(case)
 
     case = Scenario(
         id="S-01",
@@ -41,7 +41,9 @@ def test_the_user_sees_neither_items_nor_tool_traffic_nor_context(user_model):
     )
     model = user_model()
     assert len(said(played(talk, model, case))) == 3
-    assert not [word for word in ("ARGUMENT", "RESULT", "ITEM", "CONTEXT") if word in str(model.requests)]
+    assert not [
+        word for word in ("ARGUMENT", "RESULT", "ITEM", "CONTEXT", "THOUGHT") if word in str(model.requests)
+    ]
 
 
 def test_replicates_are_seeded_differently_and_versions_alike(user_model):

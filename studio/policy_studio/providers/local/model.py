@@ -1,4 +1,4 @@
-"""The embedded engine: a Hugging Face model, quantised once and run on this machine by mistral.rs."""
+"""The local provider, which passes each request to an engine in a child process."""
 
 import asyncio
 import json
@@ -11,19 +11,13 @@ import threading
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
-from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-from platformdirs import user_cache_path
-
-from policy_generator.base.frozen import digest
 from policy_generator.llm.model import Completion, ModelError, ModelUnavailableError, Request, Usage
+from policy_studio.providers.local.runaways import finite
+from policy_studio.providers.local.watchdog import killed_if_idle
+from policy_studio.providers.local.weights import downloaded, quantised
 
-DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-_FILES = ["*.json", "*.safetensors", "*.jinja"]
-# Without this the grammar lets a model emit whitespace until it runs out of tokens.
-_COMPACT_JSON = {"x-guidance": {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}}
 _BLOCK_TOKENS = 512
 _CACHED_BLOCKS = 40
 """About 4 GB for the default model."""
@@ -46,12 +40,15 @@ class _Engine:
         with self._lock:
             process = self._process = self._process or _start(self._model)
             assert process.stdin and process.stdout
-            with suppress(BrokenPipeError):
-                print(json.dumps(request), file=process.stdin, flush=True)
-            if not (line := process.stdout.readline()):
+            with killed_if_idle(process) as hung:
+                with suppress(BrokenPipeError):
+                    print(json.dumps(request), file=process.stdin, flush=True)
+                line = process.stdout.readline()
+            if not line:
                 self._stop(process)
                 raise ModelUnavailableError(
-                    f"The engine for {self._model} stopped, perhaps for want of memory. Try a smaller model."
+                    f"The engine for {self._model} {'hung' if hung.is_set() else 'stopped'}, perhaps for "
+                    "want of memory. Try a smaller model."
                 )
             answer: dict[str, Any] = json.loads(line)
             if usage := answer.get("usage"):
@@ -72,7 +69,7 @@ _engine = cache(_Engine)
 class LocalModel:
     """Nothing is downloaded or loaded before the first request."""
 
-    def __init__(self, model: str = DEFAULT_MODEL) -> None:
+    def __init__(self, model: str) -> None:
         self._model = model
         self._engine = _engine(model)
 
@@ -109,7 +106,7 @@ def _engine_request(request: Request) -> dict[str, Any]:
     if request.weigh:  # No grammar here: it would hide the weight on "Yes" beside "yes".
         extra = {"logprobs": True, "top_logprobs": 8}
     elif request.schema:
-        extra = {"grammar_type": "json_schema", "grammar": json.dumps(request.schema | _COMPACT_JSON)}
+        extra = {"grammar_type": "json_schema", "grammar": json.dumps(finite(request.schema))}
     elif request.choices:
         extra = {
             "grammar_type": "lark",
@@ -134,60 +131,9 @@ def _start(model: str) -> subprocess.Popen[str]:
         raise ModelUnavailableError(
             "The local model is not installed. Install policy-studio[local], or name a model in studio.yaml."
         ) from None
-    folder = _weights(model)
-    command = [sys.executable, "-P", "-m", f"{__package__}.engine", str(folder), *_quantised(folder, engine)]
+    folder = downloaded(model)
+    command = [sys.executable, "-P", "-m", f"{__package__}.engine", str(folder), *quantised(folder, engine)]
     environment = {"RUST_LOG": "error"} | dict(os.environ)
     return subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment
     )
-
-
-@cache
-def _weights(model: str) -> Path:
-    if Path(model).is_dir():
-        return Path(model).resolve()
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.utils.tqdm import tqdm
-
-    class Patient(tqdm):
-        """Shows nothing for files that are already here."""
-
-        def __init__(self, *args: Any, **options: Any) -> None:
-            super().__init__(*args, **options | {"delay": 2})  # type: ignore[no-untyped-call]
-
-    try:
-        return Path(
-            snapshot_download(model, allow_patterns=_FILES, ignore_patterns=["*/*"], tqdm_class=Patient)
-        )
-    except Exception as error:  # The hub's errors share no base class.
-        raise ModelUnavailableError(
-            f'Cannot download "{model}" ({type(error).__name__}). Check its name and the network.'
-        ) from None
-
-
-def _quantised(weights: Path, engine: str) -> list[str]:
-    """Quantise in a child process, which gives its 10 GB back when it ends."""
-    stamps = [(path.name, path.stat().st_mtime) for path in sorted(weights.glob("*.safetensors"))]
-    if not stamps:
-        raise ModelUnavailableError(f"{weights} holds no .safetensors weights. Name a model that has them.")
-    home = user_cache_path("policy-studio", ensure_exists=True)
-    ready = home / digest(str(weights), stamps, engine)
-    with FileLock(ready.with_suffix(".lock")):
-        if not ready.exists():
-            print("Quantising the local model. This happens once, and takes about a minute.", file=sys.stderr)
-            partial = ready.with_suffix(".partial")
-            partial.mkdir(exist_ok=True)
-            command = [
-                sys.executable,
-                "-P",
-                "-m",
-                f"{__package__}.quantise",
-                str(weights),
-                f"{partial}/model.uqff",
-            ]
-            child = subprocess.run(command, capture_output=True, text=True, check=False)
-            if child.returncode:
-                cause = child.stderr.strip().rpartition("\n")[2] or "it may have run out of memory"
-                raise ModelUnavailableError(f"Cannot quantise {weights}: {cause}. Try a smaller model.")
-            partial.rename(ready)
-    return sorted(map(str, ready.glob("*.uqff")))

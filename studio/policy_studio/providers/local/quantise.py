@@ -1,4 +1,4 @@
-"""Write a 4-bit copy of a model: `python -m policy_studio.providers.quantise WEIGHTS TARGET`."""
+"""Write a 4-bit copy of a model: `python -m policy_studio.providers.local.quantise WEIGHTS TARGET`."""
 
 import sys
 from typing import Any
