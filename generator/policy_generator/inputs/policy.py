@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from markdown_it import MarkdownIt
@@ -32,6 +32,7 @@ _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n\s*(?:#.*\n)*[\w-]+ ?[:=].*\
 _LONE_TAG = re.compile(r"\s*</?(?!(?:pre|script|style|textarea)\b)[A-Za-z][\w-]*(?: [\w-]+=[^<>]*)?/?>\s*")
 _BULLET = re.compile(r"^([ \t]*)[•◦▪●○■‣][ \t]*")
 _HTML_HEADING = re.compile(r"\s*<h([1-6])\b[^<>]*>([^<>]*)</h\1>\s*", re.IGNORECASE)
+_FILE = re.compile(r"^\[File: (.+)\]$", re.M)
 _LEAVES: dict[str, Kind] = {"fence": "code", "html_block": "html", "hr": "divider"}
 
 
@@ -46,6 +47,8 @@ class Passage:
     kind: Kind = "paragraph"
     lead: str = ""
     """What it needs in order to be understood: its list's introduction, parent items or header row."""
+    file: str = ""
+    """Named only in a policy that was converted, or made from several files."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +64,29 @@ def parse_policy(text: str, name: str) -> tuple[Passage, ...]:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if not any(map(str.isalnum, text)):
         raise InputError(f"{name}: the policy is empty. Write its rules as Markdown or plain text.")
-    return _Reader(text).read()
+    opening, *files = _FILE.split(text)
+    passages = list(_Reader(opening).read())
+    line = opening.count("\n") + 1
+    # Each file is read by itself, so that no heading, list or open fence runs on into the next.
+    for file, part in zip(files[::2], files[1::2], strict=True):
+        passages.append(Passage(f"[File: {file}]", (line, line), (file,), "heading", file=file))
+        passages += (
+            replace(p, lines=(p.lines[0] + line - 1, p.lines[1] + line - 1), file=file)
+            for p in _Reader(part).read()
+        )
+        line += part.count("\n")
+    return tuple(passages)
+
+
+def file_line(name: str) -> str:
+    """The line under which a file's text stands in a policy."""
+    return f"[File: {name}]" if name.isprintable() else f"[File: {ascii(name)[1:-1]}]"
+
+
+def files_by_line(text: str) -> dict[int, str]:
+    """The line at which each named file begins."""
+    found = (_FILE.match(line) for line in text.split("\n"))
+    return {number: named[1] for number, named in enumerate(found, 1) if named}
 
 
 def sentences(passage: Passage) -> tuple[Piece, ...]:

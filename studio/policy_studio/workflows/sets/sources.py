@@ -1,12 +1,14 @@
 """What people hand in, from a path or an upload, and what is read from it before any model is asked."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from policy_generator.base.documents import DEFAULT_ENCODING, MB, decode, read_text
+from policy_generator.base.documents import DEFAULT_ENCODING, MB, decode, read_bytes, read_text
 from policy_generator.base.errors import InputError
-from policy_generator.inputs.policy import MAX_POLICY_MB, Passage, parse_policy
+from policy_generator.inputs.converters.files import MAX_DOCUMENT_MB, policy_text
+from policy_generator.inputs.policy import Passage, parse_policy
 from policy_generator.inputs.tools import MAX_SPEC_MB, parse_tools
 from policy_generator.llm.model import Tool
 
@@ -36,7 +38,18 @@ class Inspection:
 
 
 def read_policy(path: Path | None, encoding: str = DEFAULT_ENCODING) -> Source | None:
-    return Source.read(path, MAX_POLICY_MB, encoding) if path else None
+    return read_policies([path], encoding) if path else None
+
+
+def read_policies(paths: Sequence[Path], encoding: str = DEFAULT_ENCODING) -> Source:
+    """One policy from files of Markdown, plain text, Word, PDF or HTML. It goes by the first one's name."""
+    return uploaded_policies([(str(path), read_bytes(path, MAX_DOCUMENT_MB)) for path in paths], encoding)
+
+
+def uploaded_policies(files: Sequence[tuple[str, bytes]], encoding: str = DEFAULT_ENCODING) -> Source:
+    if not files:
+        raise InputError("No file was given. Name at least one file of the policy.")
+    return Source(files[0][0], policy_text(files, encoding))
 
 
 def read_tools(path: Path | None, encoding: str = DEFAULT_ENCODING) -> Source | None:
