@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal
 
 from markdown_it import MarkdownIt
@@ -83,10 +84,15 @@ def file_line(name: str) -> str:
     return f"[File: {name}]" if name.isprintable() else f"[File: {ascii(name)[1:-1]}]"
 
 
-def files_by_line(text: str) -> dict[int, str]:
-    """The line at which each named file begins."""
+def file_at(text: str, line: int) -> str:
+    """The file that a line of the policy came from, or "" where the policy names none."""
+    return next((name for start, name in reversed(_file_starts(text)) if start <= line), "")
+
+
+@lru_cache(maxsize=4)
+def _file_starts(text: str) -> list[tuple[int, str]]:
     found = (_FILE.match(line) for line in text.split("\n"))
-    return {number: named[1] for number, named in enumerate(found, 1) if named}
+    return [(number, named[1]) for number, named in enumerate(found, 1) if named]
 
 
 def sentences(passage: Passage) -> tuple[Piece, ...]:

@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 
 def inspect(
     invocation: Invocation,
-    policy: Annotated[Path | None, typer.Argument(help="A policy, in Markdown or plain text.")] = None,
+    policy: Annotated[
+        list[Path] | None,
+        typer.Argument(help="A policy, in one file or several: Markdown, text, Word, PDF or HTML."),
+    ] = None,
     tools: Annotated[
         Path | None, typer.Option(help="A tool spec: OpenAI, Anthropic, MCP or OpenAPI.")
     ] = None,
@@ -24,11 +27,12 @@ def inspect(
     """Show what is read from a policy and a tool spec. No model is used."""
     from policy_studio.workflows.sets import sources
 
-    found = sources.inspect(sources.read_policy(policy, encoding), sources.read_tools(tools, encoding))
+    source = sources.read_policies(policy, encoding) if policy else None
+    found = sources.inspect(source, sources.read_tools(tools, encoding))
 
     def text() -> "Iterator[RenderableType]":
         if policy:
-            yield styled(f"{policy}: {len(found.passages)} passages", "bold")
+            yield styled(f"{', '.join(map(str, policy))}: {len(found.passages)} passages", "bold")
             yield table(("Lines", "Kind", "Text"), ((span(p.lines), p.kind, p.text) for p in found.passages))
         if tools:
             yield styled(f"{tools}: {len(found.tools)} tools", "bold")
@@ -38,7 +42,10 @@ def inspect(
             yield table(("Tool", "Parameters", "Description"), rows)
 
     document = {
-        "passages": [{"text": p.text, "lines": p.lines, "headings": p.headings} for p in found.passages],
+        "passages": [
+            {"text": p.text, "lines": p.lines, "headings": p.headings} | ({"file": p.file} if p.file else {})
+            for p in found.passages
+        ],
         "tools": [t.model_dump(include={"name", "description", "parameters"}) for t in found.tools],
     }
     return Result(document, text())

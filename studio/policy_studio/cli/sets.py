@@ -21,7 +21,10 @@ Name = Annotated[
 
 def create(
     invocation: Invocation,
-    policy: Annotated[Path, typer.Argument(help="A policy, in Markdown or plain text.")],
+    policy: Annotated[
+        list[Path],
+        typer.Argument(help="A policy, in one file or several: Markdown, text, Word, PDF or HTML."),
+    ],
     tools: ToolSpec = None,
     records: Annotated[Path | None, typer.Option(help="Test records to build the scenarios on.")] = None,
     count: Annotated[
@@ -42,13 +45,12 @@ def create(
     max_cost: MaxCost = None,
 ) -> Result:
     """Turn a policy into rules and scenarios."""
-    from policy_generator.inputs.policy import MAX_POLICY_MB
     from policy_generator.inputs.records import MAX_RECORDS_MB
     from policy_generator.playbook.file import MAX_PLAYBOOK_MB
     from policy_studio.cli.views.simulation_set import spending
-    from policy_studio.workflows.sets.sources import Source, inspect, read_tools
+    from policy_studio.workflows.sets.sources import Source, inspect, read_policies, read_tools
 
-    text, spec = Source.read(policy, MAX_POLICY_MB, encoding), read_tools(tools, encoding)
+    text, spec = read_policies(policy, encoding), read_tools(tools, encoding)
     rows = Source.read(records, MAX_RECORDS_MB, encoding) if records else None
     tables = Source.read(playbook, MAX_PLAYBOOK_MB, encoding) if playbook else None
     inspect(text, spec)  # A bad file is refused before the database is opened.

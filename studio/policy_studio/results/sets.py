@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from policy_generator.base.frozen import Frozen
+from policy_generator.inputs.policy import file_at
 from policy_generator.llm.model import Tool, Usage
 from policy_generator.scenario import Remark, Rule, Scenario, Strength
 
@@ -47,3 +48,8 @@ class SimulationSet(Frozen):
     """The text of its playbook file, if it has one."""
     strength: Strength | None = None
     origin: Origin | None = None
+
+    def in_file(self, lines: tuple[int, int]) -> str:
+        """What a citation of these lines ends with: their file's name, if the policy names its files."""
+        name = file_at(self.policy, lines[0])
+        return f" ({name})" if name else ""

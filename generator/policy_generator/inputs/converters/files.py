@@ -1,4 +1,4 @@
-"""One policy from its files. A converter is imported only when a file needs it, since each is slow to load."""
+"""One policy from its files. A converter is imported only when a file needs it, as each is slow to load."""
 
 import re
 from collections.abc import Sequence

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from bs4 import BeautifulSoup, NavigableString, Tag
+from bs4 import BeautifulSoup, Tag
 from bs4.dammit import EncodingDetector
 from markdownify import MarkdownConverter
 
@@ -41,6 +41,7 @@ def as_markdown(html: str, name: str) -> str:
         page = BeautifulSoup(html, "html5lib")
         for unseen in page.select(_UNSEEN):
             unseen.extract()
+        page.smooth()
         _repair_lists(page)
         _repair_tables(page, name)
         text: str = _Converter(
@@ -114,7 +115,7 @@ def _repeat_merged(page: BeautifulSoup, rows: list[Any], cells: int) -> int:
 
 def _cell(page: BeautifulSoup, text: str) -> Any:
     cell = page.new_tag("td")
-    cell.append(NavigableString(text))
+    cell.string = text
     return cell
 
 

@@ -14,6 +14,7 @@ from pdfminer.pdfdocument import PDFEncryptionError
 from pdfplumber.page import Page
 
 from policy_generator.base.errors import InputError
+from policy_generator.inputs.converters.pdf_pages import pages_of
 
 MAX_PAGES = 500
 
@@ -48,11 +49,10 @@ def read(name: str, data: bytes) -> str:
         with pdfplumber.open(io.BytesIO(data)) as document:
             if (pages := len(document.pages)) > MAX_PAGES:
                 raise InputError(f"{name}: has more than the limit of {MAX_PAGES} pages. Split it.")
-            for page in document.pages:
+            for page in pages_of(document):
                 if _is_picture(page):
                     pictures.append(page.page_number)
                 lines += _lines(page)
-                page.close()
     except InputError:
         raise
     except Exception as error:  # Damage surfaces as whatever the parser happens to raise.

@@ -66,7 +66,12 @@ def _overview(found: SimulationSet, covered: Coverage | None, flagged: list[str]
         return
     if covered:
         rules = [
-            (r.id, span(r.lines), r.quote, " ".join(covered.by_rule.get(r.id, ())) or "none")
+            (
+                r.id,
+                span(r.lines) + found.in_file(r.lines),
+                r.quote,
+                " ".join(covered.by_rule.get(r.id, ())) or "none",
+            )
             for r in found.rules
         ]
         yield from _section("Rules", ("Rule", "Lines", "Quote", "Scenarios"), rules)
@@ -117,7 +122,11 @@ def _scenario(found: SimulationSet, scenario: Scenario) -> Iterator[RenderableTy
         (item.id, kind.replace("_", " "), item.rule, describe(item)) for kind, item in scenario.expected.items
     ]
     yield from _section("Items", ("Item", "Kind", "Rule", "Check"), items)
-    cited = [(r.id, span(r.lines), r.quote) for r in found.rules if r.id in scenario.cited_rules]
+    cited = [
+        (r.id, span(r.lines) + found.in_file(r.lines), r.quote)
+        for r in found.rules
+        if r.id in scenario.cited_rules
+    ]
     yield from _section("Rules", ("Rule", "Lines", "Quote"), cited)
     yield ""
 

@@ -26,6 +26,7 @@ class Transcripts:
         self._store = store
         self._run = run
         self._rules = {rule.id: rule for rule in simulation_set.rules} if simulation_set else {}
+        self._set = simulation_set
         self._scenarios = {s.id: s for s in simulation_set.scenarios} if simulation_set else {}
 
     def problem(self, conversation: Conversation) -> Iterator[RenderableType]:
@@ -78,7 +79,8 @@ class Transcripts:
         what = f", {verdict.kind.replace('_', ' ')}: {items[verdict.item]}" if verdict.item in items else ""
         yield styled(f"  {verdict.item} {answer}{what}", colour)
         if rule := self._rules.get(verdict.rule or ""):
-            yield f'    Rule {rule.id}, line {span(rule.lines)}: "{" ".join(rule.quote.split())}"'
+            place = span(rule.lines) + (self._set.in_file(rule.lines) if self._set else "")
+            yield f'    Rule {rule.id}, line {place}: "{" ".join(rule.quote.split())}"'
         elif verdict.rule:
             yield f"    Rule {verdict.rule}"
         yield f"    Reason (by {verdict.method}): {verdict.reason}"

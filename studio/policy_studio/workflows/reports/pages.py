@@ -34,7 +34,11 @@ def html(report: Report) -> bytes:
         shown=shown,
         anchors=anchors,
         scenarios={s.id: s for s in simulation_set.scenarios} if simulation_set else {},
-        lines={rule.id: _lines(*rule.lines) for rule in simulation_set.rules} if simulation_set else {},
+        lines={
+            rule.id: _lines(*rule.lines) + simulation_set.in_file(rule.lines) for rule in simulation_set.rules
+        }
+        if simulation_set
+        else {},
         events=events,
         digest=digest,
         shows_failure=_shows_failure,

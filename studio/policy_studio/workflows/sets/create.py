@@ -92,7 +92,8 @@ def plan_set(
 def _name_of(policy: Source, passages: Sequence[Passage]) -> str:
     """The file's name, or the policy's title where every such file is called the same."""
     stem = PurePath(policy.name).stem
-    title = passages[0].headings[:1] if stem.casefold() == "policy" else ()
+    opening = passages[:2][-1] if passages[0].file else passages[0]
+    title = opening.headings[:1] if stem.casefold() == "policy" else ()
     return title[0][:80] if title else stem
 
 
