@@ -15,7 +15,7 @@ from policy_generator.base.frozen import Frozen
 from policy_generator.llm.model import Message
 from policy_generator.scenario import Text
 from policy_studio.logs.chat import read_messages
-from policy_studio.logs.files import LISTS, Log
+from policy_studio.logs.files import FORMATS, LISTS, Log
 from policy_studio.logs.messages.message import is_message, names_called
 from policy_studio.logs.messages.pieces import Json, a_list, an_object, first, identifier
 from policy_studio.logs.spool import Spool
@@ -27,11 +27,6 @@ from policy_studio.logs.traces.steps import Step
 from policy_studio.results.conversation import Conversation, Ending
 
 MAX_CONVERSATIONS = 100_000
-FORMATS = (
-    'We read {"messages": [...]} in the form of OpenAI (Chat Completions or Responses), Anthropic, LangChain '
-    "or the Vercel AI SDK, and traces from OpenTelemetry GenAI, OpenInference or Langfuse. "
-    "Put one conversation on each line, or export one of these."
-)
 
 _SESSIONS = (
     "session_id",
@@ -180,7 +175,10 @@ def _sort(record: Any, loose: Spool[Json], steps: Spool[Step], where: str) -> Js
     elif any(map(is_message, items := _items(fields))):
         return fields | {"messages": items}
     else:
-        raise InputError(f"{where}: this is not a format that we know. {FORMATS}")
+        raise InputError(
+            f"{where}: this is not a format that we know. {FORMATS} "
+            'Export one of these, or put one conversation on each line, as {"messages": [...]}.'
+        )
     return None
 
 
@@ -210,6 +208,7 @@ def _chat(record: Json, where: str) -> _Found:
 
 
 def _traced(session_id: str, steps: list[Step], where: str) -> _Found | None:
+    steps = otel.with_log_records(steps)
     if not (session := read_session(steps)):
         return None
     scenario_id = next((step.labels["scenario_id"] for step in steps if "scenario_id" in step.labels), None)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -18,7 +19,8 @@ from policy_generator.base.errors import InputError
 MAX_LOG_MB = 200
 """For a log that is held in memory: an upload or a pipe."""
 MAX_FILE_MB = 2000
-MAX_LINE_MB = 10
+MAX_LINE_MB = 50
+"""Or for one entry of a document."""
 
 OTLP_LISTS = (
     "resourceSpans",
@@ -28,10 +30,19 @@ OTLP_LISTS = (
     "scope_spans",
     "instrumentationLibrarySpans",
     "spans",
+    "resourceLogs",
+    "scopeLogs",
+    "logRecords",
 )
 LISTS = (*OTLP_LISTS, "data", "traces", "conversations")
 """The keys under which an export keeps its list of records."""
 
+FORMATS = (
+    "We read messages in the form of OpenAI (Chat Completions or Responses), Anthropic, LangChain or the "
+    "Vercel AI SDK, and traces from OpenTelemetry GenAI, OpenInference or Langfuse."
+)
+
+_HALF_PAIR = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
 _CHUNK = 64 * 1024
 _Events = Iterator[tuple[str, Any]]
 
@@ -69,22 +80,28 @@ class Log:
                     cause = getattr(error, "msg", "too deep or too long a value")
                     raise InputError(
                         f"{where}: not JSON ({cause}). Put one JSON object on each line."
+                        + (f" {FORMATS}" if number == 1 else "")
                     ) from None
 
     def _entries(self, text: TextIO) -> Iterator[tuple[str, Any]]:
-        chunks = (c.lstrip("\ufeff").encode(errors="replace") for c in iter(partial(text.read, _CHUNK), ""))
-        events = ijson.basic_parse(ijson.from_iter(chunks), multiple_values=True)
-        number = 1
+        number, size = 1, 0
+
+        def chunks() -> Iterator[bytes]:
+            nonlocal size
+            for chunk in _chunks(text):
+                if (size := size + len(chunk)) > MAX_LINE_MB * MB:
+                    raise InputError(
+                        f"{self.name}, entry {number}: longer than the limit of {MAX_LINE_MB} MB. Shorten it."
+                    )
+                yield chunk
+
+        events = ijson.basic_parse(ijson.from_iter(chunks()), multiple_values=True)
         try:
             for event in events:
                 for entry in _records(event, events, LISTS, 0):
                     yield f"{self.name}, entry {number}", entry
-                    number += 1
-        except UnicodeDecodeError as error:
-            if error.encoding == "utf-8" and error.object[error.start] == 0xED:
-                raise InputError(
-                    f"{self.name}, entry {number}: holds half of a Unicode pair. Save the log as JSON Lines."
-                ) from None
+                    number, size = number + 1, 0
+        except (UnicodeError, InputError):
             raise
         except (ijson.JSONError, ValueError, ArithmeticError) as error:
             cause = " ".join(str(error).partition("\n")[0].split())[:100].rstrip(".")
@@ -114,7 +131,7 @@ class Log:
 
 def _is_json_lines(text: TextIO) -> bool:
     """Otherwise it is one document, or several indented ones in a row."""
-    lines = (line.removeprefix("\ufeff") for line in iter(partial(text.readline, MAX_LINE_MB * MB), ""))
+    lines = (line.removeprefix("\ufeff") for line in iter(partial(text.readline, MB), ""))
     filled = filter(str.strip, lines)
     opening, second = next(filled, "").strip(), next(filled, "")
     if not opening.startswith(("{", "[")) or "\0" in opening:
@@ -122,7 +139,17 @@ def _is_json_lines(text: TextIO) -> bool:
     try:
         return isinstance(json.loads(opening), dict) or bool(second)
     except (ValueError, RecursionError):
-        return opening[0] == "{" and opening != "{" and second.startswith("{") and len(opening) < MB
+        return opening[0] == "{" and opening != "{" and second.startswith("{") and len(opening) < MB - 1
+
+
+def _chunks(text: TextIO) -> Iterator[bytes]:
+    """Without the escaped halves of emoji that cutting a string leaves, which ijson cannot read."""
+    while chunk := text.read(_CHUNK):
+        parts = [chunk]
+        while "\\" in parts[-1][-12:] and len(parts) < _CHUNK:  # Never cut inside an escape.
+            parts.append(text.read(64))
+        whole = _HALF_PAIR.sub(lambda found: found[1] or "\ufffd", "".join(parts))
+        yield whole.lstrip("\ufeff").encode(errors="replace")
 
 
 def _records(event: tuple[str, Any], events: _Events, lists: tuple[str, ...], depth: int) -> Iterator[Any]:

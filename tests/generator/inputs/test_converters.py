@@ -138,7 +138,7 @@ def test_a_page_is_read_as_a_reader_sees_it():
     assert from_html(page).split("\n") == [
         *("# Fees", "", "Charge $25.", "", "See the list (https://example.com/fees).", ""),
         *("- One", "- Two", "  - Under two", ""),
-        *("| Card | Use | Fee |", "| --- | --- | --- |", "| Gold | Home | $1 \\| $2 |", "| Gold | Free | |"),
+        *("| Card | Use | Fee |", "| --- | --- | --- |", "| Gold | Home | $1 \\| $2 |", "| Gold | Free |  |"),
     ]
 
 

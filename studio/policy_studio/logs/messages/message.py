@@ -44,6 +44,7 @@ _TEXTS = ("text", "input_text", "output_text", "refusal", "None")
 _UNTYPED_MEDIA = MEDIA | {"inline_data", "inlineData", "file_data", "fileData"}
 _CALLS_WITH_RESULTS = ("toolInvocations", "tools_called", "toolsCalled")
 _BODY = ("content", "parts", "tool_calls", "function_call", "refusal", *_CALLS_WITH_RESULTS)
+_LISTS_CALLS = re.compile(r"(calls|called|used|invocations|tool_?uses)$|^(called|used)_?tools", re.IGNORECASE)
 _KEYS = {"role", "tool_call_id", *_BODY}
 _SQUEEZED_KEYS = {key.replace("_", ""): key for key in _KEYS} | {"toolcall": "tool_calls"}
 
@@ -149,8 +150,10 @@ def _sent_together(pieces: list[Piece]) -> list[Piece]:
 
 
 def _refuse_unread_calls(message: Json, read: set[str]) -> None:
-    for key in message.keys() - _KEYS - {"tools", "tool_call_chunks"}:
-        if unread := set(names_called(message[key])) - read:
+    for key in message.keys() - _KEYS - {"tool_call_chunks"}:
+        named = a_list(message[key]) if _LISTS_CALLS.search(key) and isinstance(message[key], list) else []
+        names = (each if isinstance(each, str) else first(an_object(each), *NAME_KEYS) for each in named)
+        if unread := {*names_called(message[key]), *map(as_text, filter(None, names))} - read:
             raise ValueError(
                 f"{json.dumps(key)} holds a call of {json.dumps(min(unread)[:80])}, and calls are not read "
                 'from there. Move it to "tool_calls".'

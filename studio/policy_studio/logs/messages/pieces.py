@@ -23,6 +23,7 @@ _BESIDE_ARGUMENTS = frozenset(
     {"id", "type", "function", "turn", "index", "state", "status", "result", "output", "error", "is_error"}
     | {"description", "reasoning", "step", *ARGUMENT_KEYS, *NAME_KEYS, *CALL_ID_KEYS}
 )
+_ABOUT_A_CALL = re.compile("meta|provider|extra|caller|cache|approval|tool_?call", re.IGNORECASE)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -88,7 +89,9 @@ def read_call(call: object) -> Call:
         for key, value in fields.items()
         if key not in _BESIDE_ARGUMENTS and value not in (None, "", {}, [])
     ]
-    if stray and not given:
+    if given:  # Beside arguments that are empty, only an object could be the real ones.
+        stray = [key for key in stray if isinstance(fields[key], dict) and not _ABOUT_A_CALL.search(key)]
+    if stray and arguments is None:
         raise ValueError(
             f'a tool call has {json.dumps(min(stray))} and no "arguments". Rename it, or add them.'
         )

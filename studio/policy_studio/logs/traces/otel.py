@@ -1,5 +1,7 @@
 """OpenTelemetry spans: OTLP JSON, the SDKs' own JSON, and the flat lists that back ends export."""
 
+from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 from policy_studio.logs.messages.pieces import Json, a_list, an_object, as_text, first, identifier
@@ -23,11 +25,15 @@ _ENDS = ("endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime", "end_ti
 
 def is_span(record: Json) -> bool:
     fields = an_object(record.get("context")) | record
+    if "observedTimeUnixNano" in record:
+        return True
     return bool(first(fields, *_TRACE_IDS) and (first(fields, *_SPAN_IDS) or "attributes" in record))
 
 
 def read_span(record: Json) -> Step:
     span = an_object(record.get("context")) | record
+    if _is_log_record(span):
+        return _log_record(span)
     columns = {k.removeprefix("attributes."): v for k, v in span.items() if k.startswith("attributes.")}
     attributes = flat(columns) | flat(first(span, "attributes", "tags"))
     events = [
@@ -51,6 +57,34 @@ def read_span(record: Json) -> Step:
         labels=labels(an_object(parsed(attributes.get("metadata"))), attributes, span),
         gap=_dropped(span) if did.kind == "model" else None,
     )
+
+
+def with_log_records(steps: list[Step]) -> list[Step]:
+    """Some instrumentations send a model call's messages apart from its span, as log records."""
+    events: dict[tuple[str, str | None], list[Json]] = defaultdict(list)
+    for step in sorted(steps, key=lambda step: step.start):
+        if step.event:
+            events[step.trace, step.parent].append(step.event)
+
+    def filled(step: Step) -> Step:
+        own = events.get((step.trace, step.id))
+        if not own or step.content.kind != "model" or step.content.input is not None:
+            return step
+        return replace(step, content=genai.read({"gen_ai.operation.name": "chat"}, own, ""))
+
+    return [filled(step) for step in steps if not step.event]
+
+
+def _is_log_record(record: Json) -> bool:
+    return not record.keys().isdisjoint(("body", "eventName", "observedTimeUnixNano"))
+
+
+def _log_record(record: Json) -> Step:
+    body = an_object(parsed(_any_value(record.get("body"))))
+    event = {"event.name": record.get("eventName")} | flat(record.get("attributes")) | body
+    trace = as_text(first(record, *_TRACE_IDS)).removeprefix("0x")
+    time = seconds(first(record, "timeUnixNano", "observedTimeUnixNano", "timestamp")) or 0
+    return Step(trace, "", identifier(first(record, *_SPAN_IDS)), time, time, Content(), event=event)
 
 
 def content(attributes: Json, events: list[Json], name: str) -> Content:
@@ -84,7 +118,9 @@ def _pairs(pairs: list[Any]) -> Json:
 def _any_value(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
-    kind, inner = next(iter(value.items()), ("", None))
+    kind, inner = next(iter(value.items()), ("Value", None))
+    if not kind.lower().endswith("value"):
+        return value
     if kind.startswith("array"):
         return [_any_value(each) for each in a_list(an_object(inner).get("values"))]
     if kind.startswith("kvlist"):

@@ -42,6 +42,8 @@ class Step:
     """Its session ids and `scenario_id`."""
     gap: str | None = None
     """What the export is known to have left out."""
+    event: Json | None = None
+    """For a log record: it is an event of the span that is its parent."""
 
 
 def labels(*sources: Json) -> Json:

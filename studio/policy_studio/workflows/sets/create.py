@@ -14,7 +14,7 @@ from policy_generator.llm.model import ModelError, Usage
 from policy_generator.playbook.file import parse_playbook
 from policy_studio.providers.connect import connect
 from policy_studio.providers.prices import price_of
-from policy_studio.results.sets import SimulationSet
+from policy_studio.results.sets import Origin, SimulationSet
 from policy_studio.store import columns
 from policy_studio.workflows.jobs.budget import require_prices
 from policy_studio.workflows.jobs.supervision import StoppedError
@@ -73,6 +73,7 @@ def plan_set(
     settings = studio.model("generator", request.model)
     connect(settings)  # A missing key is reported before there is a set.
     require_prices(max_cost, [settings])
+    files = tuple(dict.fromkeys(passage.file for passage in read.passages if passage.file))
     draft = SimulationSet(
         id="",
         application=studio.application,
@@ -82,6 +83,7 @@ def plan_set(
         policy=policy.text,
         tools=earlier.tools if earlier and not tools else read.tools,
         revises=revises,
+        origin=Origin(files=files) if files else None,
     )
     expected = estimate(policy.text, draft.tools, request.count, weak=settings.capable_of == "weak")
     if prices := price_of(settings):
