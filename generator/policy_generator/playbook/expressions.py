@@ -31,6 +31,8 @@ MAX_SIZE = 1_000_000
 """Of all that one evaluation reads from tables and builds: a character counts 1, and any other value 10."""
 MAX_SECONDS = 2
 PLACES = 6
+MAX_REMEMBERED = 20_000
+SMALL = 4000
 
 _MACROS = ("map", "filter", "all", "exists", "exists_one")
 _RENAMED = {"size": "count", "int": "floor"}
@@ -54,6 +56,7 @@ class _Meter(threading.local):
 
 
 _meter = _Meter()
+_remembered: dict[tuple[str, str], Any] = {}
 
 
 def _tick() -> bool:
@@ -100,8 +103,8 @@ _ALL: dict[str, Callable[..., Any]] = {
 @dataclass(frozen=True)
 class Compiled:
     program: cel.Program
-    names: tuple[str, ...]
-    """The variables that it needs."""
+    names: dict[str, tuple[str, ...] | None]
+    """The variables that it needs, each with the fields that it reads, or None if it takes the whole."""
     functions: dict[str, Callable[..., Any]]
 
     @property
@@ -157,9 +160,9 @@ def _rewritten(parts: list[str]) -> list[str]:
     return out
 
 
-def _free_names(parts: list[str]) -> tuple[str, ...]:
+def _free_names(parts: list[str]) -> dict[str, tuple[str, ...] | None]:
     """Names that are not fields, functions, or a macro's own variable within that macro."""
-    found: dict[str, None] = {}
+    found: dict[str, tuple[str, ...] | None] = {}
     bound: list[str | None] = []
     for at, part in enumerate(parts):
         if part in OPENING:
@@ -169,22 +172,33 @@ def _free_names(parts: list[str]) -> tuple[str, ...]:
         elif parts[at - 1 : at] == ["."] or parts[at + 1 : at + 2] == ["("]:
             continue
         elif part.isidentifier() and part not in _KEYWORDS and part not in bound:
-            found[part] = None
-    return tuple(found)
+            fields = found.get(part, ())
+            is_field = parts[at + 1 : at + 2] == ["."] and parts[at + 3 : at + 4] != ["("]
+            found[part] = (*fields, parts[at + 2]) if is_field and fields is not None else None
+    return found
 
 
 def evaluate(source: str, variables: Mapping[str, Any], tables: "Tables | None" = None) -> Any:
     """A JSON value with sorted keys. Numbers are rounded to six places, and whole ones are ints."""
     expression = compiled(source)
-    used = {name: variables[name] for name in expression.names if name in variables}
-    if not expression.reads_tables and not any(isinstance(v, dict | list | tuple) for v in used.values()):
-        return _remembered(source, **used)
-    return _run(expression, used, tables)
+    used = {n: _narrowed(variables[n], fields) for n, fields in expression.names.items() if n in variables}
+    if expression.reads_tables:
+        return _run(expression, used, tables)
+    # Choosing cases evaluates the same expressions on nearly the same records, thousands of times.
+    key = source, repr(used)
+    if (value := _remembered.get(key, _remembered)) is _remembered:
+        value = _run(expression, used, None)
+        if len(_remembered) >= MAX_REMEMBERED:
+            _remembered.clear()
+        if _meter.left > MAX_SIZE - SMALL:
+            _remembered[key] = value
+    return value
 
 
-@lru_cache(maxsize=8192, typed=True)
-def _remembered(source: str, /, **variables: Any) -> Any:
-    return _run(compiled(source), variables, None)
+def _narrowed(value: Any, fields: tuple[str, ...] | None) -> Any:
+    if fields is None or not isinstance(value, dict):
+        return value
+    return {field: value[field] for field in fields if field in value}
 
 
 def _run(expression: Compiled, variables: dict[str, Any], tables: "Tables | None") -> Any:

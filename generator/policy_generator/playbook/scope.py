@@ -1,14 +1,12 @@
 """The names that an expression can see."""
 
 import json
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from policy_generator.playbook.expressions import ExpressionError, compiled, evaluate
 from policy_generator.playbook.tables import Tables
-
-PLACEHOLDER = re.compile(r"\{([A-Za-z_][\w.\[\]]*)\}")
+from policy_generator.playbook.types import PLACEHOLDER
 
 
 class Scope:

@@ -35,6 +35,7 @@ class Tables:
         self._rows = {
             name: {_key(self.key_of(name, row)): row for row in database.get(name, ())} for name in keys
         }
+        self._lists: dict[str, list[Record]] = {}
         self._indexes: dict[tuple[str, str], dict[str, list[Key]]] = {}
         self.read: dict[tuple[str, Key], None] = {}
         """The records that were read, in order."""
@@ -53,7 +54,10 @@ class Tables:
         return tuple(record[field] for field in self._keys[table])
 
     def all(self, table: str) -> list[Record]:
-        return list(self._table(table).values())
+        """Unlike `rows`, this does not count as reading them."""
+        if table not in self._lists:
+            self._lists[table] = list(self._table(table).values())
+        return self._lists[table]
 
     def get(self, table: str, *key: object) -> Record | None:
         if (found := self._table(table).get(_key(key))) is None:
@@ -78,7 +82,7 @@ class Tables:
         """Records are replaced, never changed in place: they are shared with the scenario."""
         start = self._table(table).get(_key(key)) or dict(zip(self._keys[table], key, strict=True))
         self._rows = self._rows | {table: self._rows[table] | {_key(key): start | fields}}
-        self._indexes = {}
+        self._lists, self._indexes = {}, {}
 
     def database(self) -> dict[str, tuple[Record, ...]]:
         return {name: tuple(rows.values()) for name, rows in self._rows.items()}

@@ -1,5 +1,6 @@
 """A playbook. These types are the playbook file's format."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Annotated, Self
@@ -11,6 +12,7 @@ from policy_generator.scenario import Expression, Names, Rule, Table, Text, Tool
 
 DEFAULT_NOW = "2025-06-10T09:00:00"
 Expressions = dict[str, Expression]
+PLACEHOLDER = re.compile(r"\{([A-Za-z_][\w.\[\]]*)\}")
 
 
 def local_time(text: str) -> str:
@@ -64,6 +66,9 @@ class Duty(Frozen):
     rule: str | None = None
     when: Expression | None = None
     value: Expression | None = None
+    """An amount or a code in the text, which code looks for before a model reads."""
+    asked: Text | None = None
+    """A question that the customer asks, which makes this duty due."""
     before: Names = ()
     arguments: Expressions = Field(default_factory=dict)
     free: Names = ()
@@ -139,6 +144,14 @@ class Request(Frozen):
     claims: tuple[Claim, ...] = ()
 
     @property
+    def situation(self) -> Iterator[str]:
+        """The expressions that say what a case is, as opposed to what the policy makes of it."""
+        yield from (options for options in self.case.values() if isinstance(options, str))
+        yield from filter(None, [self.only, *self.knows.values(), *PLACEHOLDER.findall(self.wants)])
+        for look_up in self.look_ups:
+            yield from filter(None, [look_up.when, *look_up.arguments.values()])
+
+    @property
     def duties(self) -> Iterator[Duty]:
         yield from self.if_allowed
         for row in self.rows:
@@ -162,6 +175,8 @@ class Playbook(Frozen):
     tables: dict[str, Table] = Field(default_factory=dict)
     tools: dict[str, ToolBehavior] = Field(default_factory=dict)
     sample: Sample = Sample()
+    trials: tuple[LookUp, ...] = ()
+    """Calls that try out the tools that no request uses."""
     rules: tuple[Rule, ...] = ()
 
     @property
@@ -171,6 +186,9 @@ class Playbook(Frozen):
     @property
     def keys(self) -> dict[str, tuple[str, ...]]:
         return {name: table.key for name, table in self.tables.items()}
+
+    def standing_for(self, request: str) -> tuple[Standing, ...]:
+        return tuple(duty for duty in self.standing if not duty.requests or request in duty.requests)
 
     def writes_of(self, request: str) -> tuple[str, ...]:
         """The tools that carry a request out."""

@@ -21,8 +21,13 @@ class Backend:
     def call(self, name: str, arguments: Mapping[str, Any]) -> JsonValue:
         """A refusal is `{"error": ...}`. After one, or an ExpressionError, the records are as they were."""
         tool = self._world.tools[name]
-        omitted = dict.fromkeys(re.findall(r"\bargs\.(\w+)", tool.model_dump_json()))
-        given = {"now": self._world.now, "case": self._world.facts, "args": {**omitted, **arguments}}
+        given: dict[str, Any] = {
+            "now": self._world.now,
+            "case": dict(self._world.facts),
+            "args": dict(arguments),
+        }
+        for group, field in re.findall(r"\b(args|case)\.(\w+)", tool.model_dump_json()):
+            given[group].setdefault(field, None)
         scope = Scope(given, self.tables, tool.let)
         if rejection := next((r for r in tool.rejects if scope.holds(r.when)), None):
             return {"error": rejection.error}

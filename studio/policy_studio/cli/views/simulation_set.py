@@ -80,8 +80,25 @@ def _overview(found: SimulationSet, covered: Coverage | None, flagged: list[str]
     if covered:
         untested = [(span(p.lines), p.text) for p in covered.untested]
         yield from _section("Passages that nothing tests", ("Lines", "Text"), untested)
-    remarks = [(r.kind.replace("_", " "), r.rule, r.lines and span(r.lines), r.text) for r in found.remarks]
+    remarks = [
+        (
+            r.kind.replace("_", " "),
+            r.rule,
+            r.lines and span(r.lines),
+            r.text + (f" Case: {r.case}" if r.case else ""),
+        )
+        for r in found.remarks
+    ]
     yield from _section("Remarks", ("Kind", "Rule", "Lines", "Remark"), remarks)
+    if strength := found.strength:
+        survivors = [(m.request, " ".join(m.rules), m.text) for m in strength.survivors]
+        yield from _section(
+            "Changes to the playbook that no scenario notices", ("Request", "Rules", "Change"), survivors
+        )
+        yield (
+            f"\nStrength: the scenarios notice {strength.killed} of {strength.mutants} small changes to the "
+            f"playbook. To read the playbook: policy-studio sets export {found.id} --playbook playbook.yaml"
+        )
     yield ""
     yield from flagged
     if covered and covered.uncovered:
@@ -116,6 +133,13 @@ def _scenario(found: SimulationSet, scenario: Scenario) -> Iterator[RenderableTy
         "No other calls to": scenario.expected.no_other_calls_to,
     }
     yield from (f"{label}: {_plain(value)}" for label, value in facts.items() if value)
+    for basis in scenario.basis:
+        values = f" {_plain(basis.values)}" if basis.values else ""
+        decision = "Allowed" if basis.allowed else "Refused"
+        yield f"{decision} by row {basis.row} of {basis.request}: {basis.why}{values}"
+    tables = scenario.world.tables if scenario.world else {}
+    records = [(name, _plain(record)) for name, rows in tables.items() for record in rows]
+    yield from _section("Records", ("Table", "Record"), records)
     results = [(r.name, _plain(r.arguments), _plain(r.result)) for r in scenario.tool_results]
     yield from _section("Tool results", ("Tool", "Arguments", "Result"), results)
     items = [

@@ -11,7 +11,6 @@ from policy_generator.inputs.policy import Passage
 from policy_generator.inputs.records import parse_records
 from policy_generator.inputs.scenario_file import parse_scenarios
 from policy_generator.llm.model import ModelError, Usage
-from policy_generator.playbook.file import parse_playbook
 from policy_studio.providers.connect import connect
 from policy_studio.providers.prices import price_of
 from policy_studio.results.sets import Origin, SimulationSet
@@ -53,11 +52,10 @@ def plan_set(
     max_cost: float | None = None,
 ) -> SetPlan:
     """A revision keeps the earlier set's tools, records, count, model and date, unless it is given others."""
-    from policy_generator.generate import estimate
+    from policy_generator.generate import check_playbook, estimate
+    from policy_studio.workflows.sets.referee import Referee
 
     read = inspect(policy, tools)
-    if playbook:
-        parse_playbook(playbook.text, playbook.name)
     given = {
         "count": count,
         "records": parse_records(records.text, records.name) if records else None,
@@ -85,7 +83,19 @@ def plan_set(
         revises=revises,
         origin=Origin(files=files) if files else None,
     )
-    expected = estimate(policy.text, draft.tools, request.count, weak=settings.capable_of == "weak")
+    if playbook:
+        check_playbook(
+            playbook.text,
+            playbook.name,
+            policy.text,
+            draft.tools,
+            records=request.records,
+            now=request.now,
+            referee=Referee(draft.tools),
+        )
+    has_playbook = bool(playbook or (earlier and earlier.playbook))
+    weak = settings.capable_of == "weak"
+    expected = estimate(policy.text, draft.tools, request.count, weak, has_playbook)
     if prices := price_of(settings):
         expected = expected.model_copy(update={"cost": prices.cost(expected)})
     return SetPlan(draft, request, settings.identity, expected)

@@ -77,6 +77,7 @@ class Generation:
     async def _until_stored(self, model: Model) -> None:
         """Two revisions that are made at once would number their new rules alike, so the later goes again."""
         from policy_generator.generate import generate, version
+        from policy_studio.workflows.sets.referee import Referee
 
         request = self._request
         while True:
@@ -90,6 +91,7 @@ class Generation:
                 now=request.now,
                 previous=self._previous(),
                 retired_ids=sorted(self._retired_rules()),
+                referee=Referee(self._draft.tools),
                 progress=self._report,
             )
             with self._studio.store.locks.holding("rule-ids", 60):
