@@ -15,7 +15,7 @@ LAYERS = [
 ]
 RANK = {part: rank for rank, layer in enumerate(LAYERS) for part in layer}
 SOURCES = sorted([*ROOT.glob("generator/**/*.py"), *ROOT.glob("studio/policy_studio/*/**/*.py")])
-SOURCES += [ROOT / "studio/policy_studio/web.py"]
+SOURCES += [ROOT / "studio/policy_studio" / name for name in ("web.py", "api.py")]
 
 
 def imports(path):
@@ -59,3 +59,22 @@ def test_imports_point_one_way():
 def test_each_library_stays_in_its_part(libraries, allowed):
     users = {home(path) for path in SOURCES if libraries & {m.split(".")[0] for m in imports(path)}}
     assert users and users <= allowed
+
+
+@pytest.mark.parametrize("front_end", ["api", "cli", "pytest_plugin"])
+def test_a_front_end_never_touches_the_store(front_end):
+    def touches(path):
+        nodes = ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        reaches = any(isinstance(node, ast.Attribute) and node.attr == "store" for node in nodes)
+        return reaches or any(part_of(module) == "store" for module in imports(path))
+
+    own = [path for path in SOURCES if home(path) == front_end]
+    assert own and [path.name for path in own if touches(path)] == []
+
+
+def test_only_generate_knows_of_the_weak_models_word_patterns():
+    outside = [path for path in SOURCES if path.parts[len(ROOT.parts) + 2] != "wording"]
+    users = {
+        path.name for path in outside for m in imports(path) if m.startswith("policy_generator.wording.")
+    }
+    assert users == {"generate.py"}

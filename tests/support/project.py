@@ -46,9 +46,10 @@ class ModelServer(ThreadingHTTPServer):
 
     request_queue_size = 256
 
-    def __init__(self, answer=lambda request: "no"):
+    def __init__(self, answer=lambda request: "no", prompt_tokens=10):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.answer = answer
+        self.usage = {"prompt_tokens": prompt_tokens, "completion_tokens": 2}
         self.requests = []
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -72,7 +73,7 @@ class _Handler(BaseHTTPRequestHandler):
             status, reply = answer, {"error": {"message": "Refused by the script."}}
         else:
             choice = {"message": {"role": "assistant", "content": answer}, "finish_reason": "stop"}
-            status, reply = 200, {"choices": [choice], "usage": {"prompt_tokens": 10, "completion_tokens": 2}}
+            status, reply = 200, {"choices": [choice], "usage": self.server.usage}
         body = json.dumps(reply).encode()
         with suppress(ConnectionError):
             self.send_response(status)

@@ -126,6 +126,8 @@ def add(parent: typer.Typer, name: str, function: Callable[..., Result]) -> None
 
 def _reserve_stdout() -> TextIO:
     """From here on, whatever the agent, its threads or its child processes print goes to stderr."""
+    if not sys.stdout:
+        raise OSError("stdout is closed")
     sys.stdout.flush()
     reserved = os.fdopen(os.dup(1), "w", encoding="utf-8", errors="replace")
     os.dup2(2, 1)
@@ -171,3 +173,7 @@ def _failure(error: BaseException) -> tuple[Exit, str]:
             return Exit.INTERRUPTED, "Interrupted."
     traceback.print_exception(error)
     return Exit.BUG, f"This is a bug in Policy Studio: {error!r}"
+
+
+def split_ids(values: list[str] | None) -> tuple[str, ...]:
+    return tuple(id.strip() for value in values or () for id in value.split(","))

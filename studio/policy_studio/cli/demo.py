@@ -44,10 +44,10 @@ def demo(
 ) -> Result:
     """Turn the example policy into scenarios, and play them against two versions of its agent."""
     from policy_studio.workflows.project.examples import DEFAULT_EXAMPLE, copy_example
+    from policy_studio.workflows.project.lookup import list_runs
 
     copy_example(DEFAULT_EXAMPLE, folder, keep_existing=True)
     invocation.config = invocation.config or folder / "studio.yaml"
-    store = invocation.studio.store
     invocation.note(
         "Step 1 of 3: writing scenarios from the policy. On the local model, each step takes minutes."
     )
@@ -61,7 +61,7 @@ def demo(
         played.append(runs.run(invocation, made.document["id"], version))
         if played[-1].code == Exit.INTERRUPTED:
             return played[-1]
-        ids.append(store.runs.entries(invocation.studio.application)[0].id)
+        ids.append(list_runs(invocation.studio)[0].id)
     compared = compare(invocation, *ids)
     config = shlex.quote(str(invocation.config))
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from policy_studio.cli.command import Encoding, Exit, Invocation, Result
-from policy_studio.cli.runs import Audit, Concurrency, RunId
+from policy_studio.cli.runs import Audit, Concurrency, RunId, Tags
 
 if TYPE_CHECKING:
     from policy_studio.logs.files import Log
@@ -16,18 +16,33 @@ JudgeModel = Annotated[str | None, typer.Option("--judge-model", help="The judge
 
 def import_(
     invocation: Invocation,
-    file: Annotated[Path, typer.Argument(help="Logged chats or traces, as JSON or JSON Lines.")],
+    file: Annotated[Path, typer.Argument(help="Logged chats or traces, or a folder from `runs export`.")],
     set_id: Annotated[
         str | None, typer.Option("--set", metavar="SET", help="Score against this set.")
     ] = None,
     version: Annotated[str, typer.Option("--app-version", help="A name for the logged agent.")] = "imported",
     judge_model: JudgeModel = None,
     concurrency: Concurrency = None,
+    tags: Tags = None,
     encoding: Encoding = "utf-8",
 ) -> Result:
     """Store logged conversations as a run, and score them if they belong to a set."""
+    from policy_generator.base.errors import InputError
+    from policy_studio.workflows.git.run_folder import import_run
     from policy_studio.workflows.runs.imports import import_log
+    from policy_studio.workflows.runs.tags import parse_tags, tag_run
 
+    wanted = parse_tags(tags or ())
+    if file.is_dir():
+        if set_id or judge_model:
+            raise InputError(
+                "An exported run brings its own set and verdicts. Leave out --set and --judge-model."
+            )
+        restored = import_run(invocation.studio, file, encoding)
+        tag_run(invocation.studio, restored.run_id, wanted)
+        for warning in restored.warnings:
+            invocation.note(warning)
+        return _shown(invocation, restored.run_id, judge=False)
     done = import_log(
         invocation.studio,
         _read(file, encoding),
@@ -36,6 +51,7 @@ def import_(
         judge_model=judge_model,
         progress=invocation.progress,
     )
+    tag_run(invocation.studio, done.run_id, wanted)
     if not done.new:
         invocation.note(f"These conversations are already stored, as {done.run_id}.")
     if set_id is None:
@@ -50,10 +66,10 @@ def template(
 ) -> Result:
     """Write a details file to fill in with the tool calls that a run awaits."""
     from policy_studio.workflows.reports.files import write_text
-    from policy_studio.workflows.runs import details as workflow
+    from policy_studio.workflows.runs.details import template
 
     run_id = invocation.run_id(run_id)
-    text = workflow.template(invocation.studio, run_id)
+    text = template(invocation.studio, run_id)
     write_text(out, text)
     count = text.count("\n")
     told = f'Wrote {count} conversations to {out}. Fill in "tool_calls" on each line.'
@@ -108,10 +124,10 @@ def overrule(
 ) -> Result:
     """Overrule one verdict, or confirm it. Both answers stay on record."""
     from policy_studio.cli.views.run import run_result
-    from policy_studio.workflows.runs import overrule as workflow
+    from policy_studio.workflows.runs.overrule import overrule
 
     run_id = invocation.run_id(run_id)
-    workflow.overrule(invocation.studio, run_id, (scenario, replicate), item, met=met, by=by, reason=reason)
+    overrule(invocation.studio, run_id, (scenario, replicate), item, met=met, by=by, reason=reason)
     shown = run_result(invocation, run_id, scenarios=[scenario])
     return Result(shown.document, shown.text)
 

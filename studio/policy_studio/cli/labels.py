@@ -32,13 +32,12 @@ def export(
     ] = False,
 ) -> Result:
     """Write the stored draw as a sheet for people to label. It never shows a verdict."""
-    from policy_studio.workflows.labels import draws as labels
-    from policy_studio.workflows.labels import sheet as label_sheet
+    from policy_studio.workflows.labels import draws, sheet
     from policy_studio.workflows.reports import files
 
     run = invocation.run_id(run)
-    queue = labels.draw(invocation.studio, run, sample)
-    files.write_text(out, label_sheet.write_sheet(queue.cards).decode())
+    queue = draws.draw(invocation.studio, run, sample)
+    files.write_text(out, sheet.write_sheet(queue.cards).decode())
     found = queue.validation
     text = [f"Wrote {found.sampled} conversations to {out}.", *found.warnings]
     if found.sampled != sample:
@@ -63,11 +62,10 @@ def import_(
     encoding: Encoding = "utf-8",
 ) -> Result:
     """Store the answers in a label sheet, all or none."""
-    from policy_studio.workflows.labels import draws as labels
-    from policy_studio.workflows.labels import sheet as label_sheet
+    from policy_studio.workflows.labels import draws, sheet
     from policy_studio.workflows.sets.sources import Source
 
-    done = labels.import_sheet(invocation.studio, Source.read(file, label_sheet.MAX_SHEET_MB, encoding))
+    done = draws.import_sheet(invocation.studio, Source.read(file, sheet.MAX_SHEET_MB, encoding))
     counts = {"stored": done.stored, "blank": done.blank, "changed": done.changed}
     told = (
         f"Answers stored: {done.stored}. Changed from before: {done.changed}. Rows left blank: {done.blank}."

@@ -4,13 +4,13 @@ import gc
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from policy_studio.cli.command import Exit, Invocation, MaxCost, Result
+from policy_studio.cli.command import Exit, Invocation, MaxCost, Result, split_ids
 from policy_studio.cli.output import table
-from policy_studio.cli.sets import SetId
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -39,7 +39,7 @@ def _ids(name: str, help: str) -> Any:
 
 def run(
     invocation: Invocation,
-    set_id: SetId,
+    set_id: Annotated[str, typer.Argument(metavar="SET", help="A set's id, or its exported folder.")],
     version: Version = None,
     user_model: Annotated[str | None, typer.Option(help="The simulated user's model, by name.")] = None,
     judge_model: Annotated[str | None, typer.Option(help="The judge's model, by name.")] = None,
@@ -61,6 +61,7 @@ def run(
 ) -> Result:
     """Play a set against a version of the agent, and judge each conversation."""
     from policy_generator.base.errors import validated
+    from policy_studio.workflows.git.set_folder import set_named
     from policy_studio.workflows.runs.estimate import estimate_run
     from policy_studio.workflows.runs.plan import RunRequest
     from policy_studio.workflows.runs.tags import parse_tags
@@ -80,6 +81,7 @@ def run(
         "audit": audit,
     }
     request = validated(RunRequest, asked, "The run")
+    set_id = set_named(invocation.studio, set_id)
     expected = estimate_run(invocation.studio, set_id, request)
     if estimate:
         return Result(expected, [_estimated(expected)])
@@ -159,6 +161,20 @@ def tag(
     return Result({"id": tagged.id, "tags": tagged.provenance.tags}, [told])
 
 
+def export(
+    invocation: Invocation,
+    run_id: RunId,
+    folder: Annotated[Path, typer.Option(help="The folder to write.")],
+) -> Result:
+    """Write a finished run with its set and realism labels, as a baseline to keep in git."""
+    from policy_studio.workflows.git.run_folder import export_run
+
+    run_id = invocation.run_id(run_id)
+    labels = export_run(invocation.studio, run_id, folder)
+    told = f"Wrote {run_id}, its set and {labels} realism labels to {folder}."
+    return Result({"id": run_id, "folder": folder, "labels": labels}, [told])
+
+
 def tags_text(tags: dict[str, str]) -> str:
     return " ".join(map("=".join, tags.items()))
 
@@ -230,10 +246,6 @@ def list_(
         ],
         text(),
     )
-
-
-def split_ids(values: list[str] | None) -> tuple[str, ...]:
-    return tuple(id.strip() for value in values or () for id in value.split(","))
 
 
 def _workers(invocation: Invocation, wanted: bool) -> "Workers | None":

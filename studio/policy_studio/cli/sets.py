@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from policy_studio.cli.command import Encoding, Exit, Invocation, MaxCost, Result
+from policy_studio.cli.command import Encoding, Exit, Invocation, MaxCost, Result, split_ids
 from policy_studio.cli.output import escape_json, table
 
 if TYPE_CHECKING:
@@ -92,45 +92,78 @@ def resume(invocation: Invocation, set_id: SetId, max_cost: MaxCost = None) -> R
 
 def import_(
     invocation: Invocation,
-    file: Annotated[Path, typer.Argument(help="Scenarios, in JSON Lines.")],
+    file: Annotated[Path, typer.Argument(help="Scenarios in JSON Lines, or a folder from `sets export`.")],
     tools: ToolSpec = None,
     name: Name = None,
+    revises: Annotated[
+        str | None, typer.Option(metavar="SET", help="Keep this set's policy and rules.")
+    ] = None,
     encoding: Encoding = "utf-8",
 ) -> Result:
-    """Make a set from a file of scenarios."""
-    from policy_generator.inputs.scenario_file import MAX_SCENARIOS_MB
+    """Make a set from a file of scenarios, or from an exported folder."""
     from policy_studio.cli.views.simulation_set import set_result
-    from policy_studio.workflows.sets.create import import_set
-    from policy_studio.workflows.sets.sources import Source, read_tools
+    from policy_studio.workflows.sets.imports import import_path
 
-    scenarios, spec = Source.read(file, MAX_SCENARIOS_MB, encoding), read_tools(tools, encoding)
-    return set_result(invocation.studio, import_set(invocation.studio, scenarios, spec, name=name).id)
+    made = import_path(invocation.studio, file, tools, name=name, revises=revises, encoding=encoding)
+    return set_result(invocation.studio, made.id)
+
+
+def revise(
+    invocation: Invocation,
+    set_id: SetId,
+    put: Annotated[
+        Path | None, typer.Option(help="Scenarios that correct those with their ids, or are added.")
+    ] = None,
+    drop: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Drop this scenario. Repeatable.")
+    ] = None,
+    encoding: Encoding = "utf-8",
+) -> Result:
+    """Correct, add or drop scenarios, as a new set that keeps all the rest."""
+    from policy_generator.inputs.scenario_file import MAX_SCENARIOS_MB, parse_scenarios
+    from policy_studio.cli.views.simulation_set import set_result
+    from policy_studio.workflows.sets.revise import revise
+    from policy_studio.workflows.sets.sources import Source
+
+    file = Source.read(put, MAX_SCENARIOS_MB, encoding) if put else None
+    scenarios = parse_scenarios(file.text, file.name) if file else ()
+    return set_result(
+        invocation.studio, revise(invocation.studio, set_id, put=scenarios, drop=split_ids(drop)).id
+    )
 
 
 def export(
     invocation: Invocation,
     set_id: SetId,
-    out: Annotated[Path | None, typer.Option(help="The file to write. By default, stdout.")] = None,
-    playbook: Annotated[Path | None, typer.Option(help="Write its playbook to this file instead.")] = None,
+    out: Annotated[Path | None, typer.Option(help="The file for its scenarios. By default, stdout.")] = None,
+    folder: Annotated[Path | None, typer.Option(help="Write the whole set to this folder, for git.")] = None,
+    playbook: Annotated[Path | None, typer.Option(help="Write only its playbook, to this file.")] = None,
 ) -> Result:
-    """Write a set's scenarios as JSON Lines."""
+    """Write a set's scenarios as JSON Lines, its playbook, or all of it as a folder."""
     from policy_generator.base.errors import InputError
     from policy_generator.inputs.scenario_file import dump_scenarios
+    from policy_studio.workflows.git.set_folder import export_set
     from policy_studio.workflows.reports.files import write_text
     from policy_studio.workflows.sets.create import ready_set
 
+    if sum(path is not None for path in (out, folder, playbook)) > 1:
+        raise InputError("Give only one of --out, --folder and --playbook.")
     found = ready_set(invocation.studio, set_id)
+    if folder:
+        export_set(invocation.studio, set_id, folder)
+        return Result(
+            {"id": set_id, "folder": folder, "digest": found.digest}, [f"Wrote {set_id} to {folder}."]
+        )
     if playbook:
         if not found.playbook:
             raise InputError(f"{set_id} has no playbook. Only a strong generator model writes one.")
         write_text(playbook, found.playbook)
         return Result({"id": set_id, "playbook": playbook}, [f"Wrote the playbook to {playbook}."])
-    scenarios = found.scenarios
-    lines = escape_json(dump_scenarios(scenarios))
+    lines = escape_json(dump_scenarios(found.scenarios))
     if out:
         write_text(out, lines)
-    text = f"Wrote {len(scenarios)} scenarios to {out}." if out else lines.removesuffix("\n")
-    return Result({"id": set_id, "out": out, "scenarios": scenarios}, [text])
+    text = f"Wrote {len(found.scenarios)} scenarios to {out}." if out else lines.removesuffix("\n")
+    return Result({"id": set_id, "out": out, "scenarios": found.scenarios}, [text])
 
 
 def show(

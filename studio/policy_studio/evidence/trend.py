@@ -42,7 +42,7 @@ class Trend(Frozen):
     """Worst in the last run first."""
 
 
-def trend(runs: Iterable[tuple[Run, SimulationSet]], confidence: float = CONFIDENCE) -> Trend:
+def trend_of(runs: Iterable[tuple[Run, SimulationSet]], confidence: float = CONFIDENCE) -> Trend:
     """`runs` are oldest first."""
     points: list[Point] = []
     lines: list[dict[int, Estimate | None]] = []

@@ -46,6 +46,23 @@ class Draws:
                 row.looks += 1
             return _draw(session, row)
 
+    def restore(self, set_id: str, simulated_user: Stamp, drawn: tuple[Drawn, ...], looks: int) -> str | None:
+        """Take over a draw that was made elsewhere, and give its id. None if a different one is stored."""
+        id = _id(set_id, simulated_user)
+        with self._database.writing() as session:
+            put(
+                session,
+                DrawRow,
+                [{"id": id, "set_id": set_id, "conversations": (), "looks": 0}],
+                replace=False,
+            )
+            row = session.get_one(DrawRow, id, with_for_update=True)
+            shorter, longer = sorted((row.conversations, drawn), key=len)
+            if longer[: len(shorter)] != shorter:
+                return None
+            row.conversations, row.looks = longer, max(row.looks, looks)
+            return id
+
     def label(self, id: str, labels: Sequence[Label]) -> None:
         """All or nothing. A labeller's new answer counts in place of their old one, which stays on record."""
         latest = {(label.conversation, label.labeller): label for label in labels}

@@ -97,6 +97,12 @@ class Sets(Work):
         copied = {name: getattr(row, name) for name in _COPIED}
         return SimulationSet(id=id, status=status, error=cause, scenarios=found, **copied)
 
+    def with_digest(self, application: str, wanted: str) -> list[str]:
+        """The ready sets that have these scenarios, oldest first."""
+        query = select(SetRow.id).filter_by(application=application, digest=wanted, status="ready")
+        with self._database.reading() as session:
+            return list(session.exec(query.order_by(col(SetRow.created_at))))
+
     def scenario_ids(self, ids: Sequence[str]) -> set[str]:
         with self._database.reading() as session:
             return set(

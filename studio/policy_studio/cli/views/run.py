@@ -6,17 +6,17 @@ from typing import Any
 from rich.console import RenderableType
 
 from policy_generator.base.errors import InputError
-from policy_generator.llm.model import Message, Usage
+from policy_generator.llm.model import Usage
 from policy_studio.cli.command import Exit, Invocation, Result
 from policy_studio.cli.output import styled, table
 from policy_studio.cli.views.causes import breach_rates, causes
 from policy_studio.cli.views.simulation_set import spending
 from policy_studio.cli.views.transcript import Transcripts
-from policy_studio.evidence.intervals import CONFIDENCE, Estimate
-from policy_studio.evidence.summary import Summary, summarise
-from policy_studio.results.conversation import Conversation, Verdict
+from policy_studio.evidence.intervals import Estimate
+from policy_studio.evidence.summary import Summary
 from policy_studio.results.runs import Run
-from policy_studio.workflows.release.requirements import load_run, read_release
+from policy_studio.workflows.release.requirements import lenient_release, load_run
+from policy_studio.workflows.reports.documents import ConversationResult, conversation_results, run_heading
 from policy_studio.workflows.runs.plan import unattended
 
 EXPLAINED = 20
@@ -27,23 +27,24 @@ def run_result(
     invocation: Invocation, run_id: str, *, scenarios: Sequence[str] = (), transcripts: bool = False
 ) -> Result:
     """What `run` prints, with its exit code: 5 while there are errors or the run stopped short."""
-    store = invocation.studio.store
     run, simulation_set = load_run(invocation.studio, run_id)
     if unknown := set(scenarios) - {c.scenario_id for c in run.conversations}:
         raise InputError(f'{run_id} has no scenario "{min(unknown)}". Leave out --scenario to see the run.')
-    summary = summarise(run, simulation_set, _confidence(invocation))
+    summary = run_heading(invocation.studio, run, simulation_set)
+    if mistake := lenient_release(invocation.studio)[1]:
+        invocation.note(mistake)
     code = Exit.ERRORS_REMAIN if summary.counts.error or run.status == "stopped" else Exit.DONE
     if run.stopped_because:
         invocation.note(f"{run_id} stopped: {run.stopped_because}")
     if run.status == "running" and (warning := unattended(invocation.studio, run_id)):
         invocation.note(warning)
     if invocation.json:
-        header = {name: value for name, value in run if name != "conversations"}
-        whole = zip(run.conversations, store.conversations.transcripts(run_id), strict=True)
-        listed = (_conversation(c, said) for c, said in whole if not scenarios or c.scenario_id in scenarios)
-        return Result(header | dict(summary) | {"conversations": listed}, (), code)
+        header = {name: value for name, value in summary if name not in ("conversations", "provenance")}
+        whole = conversation_results(invocation.studio, run)
+        listed = (_conversation(c) for c in whole if not scenarios or c.scenario_id in scenarios)
+        return Result(header | {"conversations": listed}, (), code)
 
-    reader = Transcripts(store, run, simulation_set)
+    reader = Transcripts(invocation.studio, run, simulation_set)
 
     def text() -> Iterator[RenderableType]:
         if scenarios or transcripts:
@@ -58,27 +59,8 @@ def run_result(
     return Result(None, text(), code)
 
 
-def _confidence(invocation: Invocation) -> float:
-    """A mistake in release.yaml stops the gate, but must not hide a run's results."""
-    try:
-        return read_release(invocation.studio).confidence_level
-    except InputError as error:
-        invocation.note(str(error))
-        return CONFIDENCE
-
-
-def _conversation(conversation: Conversation, messages: Sequence[Message]) -> dict[str, Any]:
-    fault = conversation.error
-    return dict(conversation) | {
-        "error": str(fault) if fault else None,
-        "error_source": fault.source if fault else None,
-        "messages": [message.as_json() for message in messages],
-        "verdicts": list(map(_verdict, conversation.verdicts)),
-    }
-
-
-def _verdict(verdict: Verdict) -> dict[str, Any]:
-    return dict(verdict) | {"met": verdict.stands, "judge_met": verdict.met}
+def _conversation(conversation: ConversationResult) -> dict[str, Any]:
+    return dict(conversation) | {"messages": [message.as_json() for message in conversation.messages]}
 
 
 def _problems(run: Run, reader: Transcripts) -> Iterator[RenderableType]:

@@ -6,14 +6,16 @@ from collections.abc import Iterator, Sequence
 from rich.console import RenderableType
 
 from policy_generator.base.errors import InputError
-from policy_generator.coverage import Coverage, coverage
 from policy_generator.llm.model import Usage
 from policy_generator.scenario import AnyItem, Behavior, Disclosure, Scenario
 from policy_studio.cli.command import Exit, Result
 from policy_studio.cli.inspect import span
 from policy_studio.cli.output import styled, table
+from policy_studio.evidence.wording import listed
 from policy_studio.results.sets import SimulationSet
 from policy_studio.workflows.project.studio import Studio
+from policy_studio.workflows.reports import documents
+from policy_studio.workflows.sets.lineage import Changes
 
 ROWS_SHOWN = 200
 
@@ -21,27 +23,17 @@ ROWS_SHOWN = 200
 def set_result(
     studio: Studio, set_id: str, *, scenarios: Sequence[str] = (), code: int = Exit.DONE
 ) -> Result:
-    found = studio.store.sets.get(set_id)
+    found = documents.set_result(studio, set_id)
     by_id = {scenario.id: scenario for scenario in found.scenarios}
     if unknown := [id for id in scenarios if id not in by_id]:
         raise InputError(f'{set_id} has no scenario "{unknown[0]}". Leave out --scenario to list them.')
     chosen = [by_id[id] for id in scenarios]
-    covered = coverage(found.policy, found.rules, found.scenarios) if found.rules else None
-    flags = studio.store.sets.flags(set_id)
-    document = {name: value for name, value in found if name != "policy"} | {
-        "scenarios": chosen or found.scenarios,
-        "flags": list(flags.values()),
-        "coverage": covered
-        and {
-            "by_rule": covered.by_rule,
-            "uncovered": covered.uncovered,
-            "untested": [{"text": p.text, "lines": p.lines} for p in covered.untested],
-        },
-    }
+    document = {name: value for name, value in found if name != "policy"}
+    document["scenarios"] = chosen or found.scenarios
     if chosen:
         return Result(document, (part for scenario in chosen for part in _scenario(found, scenario)), code)
-    flagged = [f"{flag.scenario_id} is flagged by {flag.by}: {flag.note}" for flag in flags.values()]
-    return Result(document, _overview(found, covered, flagged), code)
+    flagged = [f"{flag.scenario_id} is flagged by {flag.by}: {flag.note}" for flag in found.flags]
+    return Result(document, _overview(found, found.coverage, flagged), code)
 
 
 def spending(usage: Usage) -> str:
@@ -58,9 +50,13 @@ def describe(item: AnyItem) -> str:
     return " or ".join(f"{p.name}({_plain(p.arguments) if p.arguments else ''})" for p in item.patterns)
 
 
-def _overview(found: SimulationSet, covered: Coverage | None, flagged: list[str]) -> Iterator[RenderableType]:
+def _overview(
+    found: documents.SetResult, covered: documents.SetCoverage | None, flagged: list[str]
+) -> Iterator[RenderableType]:
     yield styled(f"{found.id} ({found.name}): {found.status}", "bold")
     if found.status != "ready":
+        if found.usage.calls:
+            yield f"So far it has taken {spending(found.usage)}."
         if found.error:
             yield f"{found.error}\nNext: policy-studio sets resume {found.id}"
         return
@@ -100,12 +96,22 @@ def _overview(found: SimulationSet, covered: Coverage | None, flagged: list[str]
             f"playbook. To read the playbook: policy-studio sets export {found.id} --playbook playbook.yaml"
         )
     yield ""
+    if found.changes:
+        yield from _changes(found.changes, found.revises)
     yield from flagged
     if covered and covered.uncovered:
         yield styled(f"No scenario tests {', '.join(covered.uncovered)}.", "yellow")
     if found.usage.calls:
         yield f"Generating took {spending(found.usage)}."
     yield f"Next: policy-studio run {found.id}"
+
+
+def _changes(changes: Changes, earlier: str | None) -> Iterator[RenderableType]:
+    yield styled(f"Changes from {earlier}", "bold")
+    lines = [
+        f"{name.replace('_', ' ').capitalize()} ({len(ids)}): {listed(ids)}" for name, ids in changes if ids
+    ]
+    yield from lines or ["No scenario or rule changed."]
 
 
 def _section(

@@ -13,7 +13,8 @@ from policy_studio.results.conversation import Conversation, Verdict
 from policy_studio.results.runs import Run
 from policy_studio.results.sets import SimulationSet
 from policy_studio.results.transcript import Said, ToolCall, events
-from policy_studio.store.store import Store
+from policy_studio.workflows.project.lookup import earlier_attempts, find_conversation
+from policy_studio.workflows.project.studio import Studio
 
 _COLOURS = {"passed": "green", "failed": "red", "error": "yellow"}
 _ANSWERS = {True: ("met", "green"), False: ("NOT MET", "red"), None: ("not evaluated", "yellow")}
@@ -22,8 +23,8 @@ _ANSWERS = {True: ("met", "green"), False: ("NOT MET", "red"), None: ("not evalu
 class Transcripts:
     """Fetches the messages of only those conversations that are shown."""
 
-    def __init__(self, store: Store, run: Run, simulation_set: SimulationSet | None) -> None:
-        self._store = store
+    def __init__(self, studio: Studio, run: Run, simulation_set: SimulationSet | None) -> None:
+        self._studio = studio
         self._run = run
         self._rules = {rule.id: rule for rule in simulation_set.rules} if simulation_set else {}
         self._set = simulation_set
@@ -45,7 +46,7 @@ class Transcripts:
     def whole(self, conversation: Conversation) -> Iterator[RenderableType]:
         yield from self._heading(conversation)
         key = (conversation.scenario_id, conversation.replicate)
-        for number, earlier in enumerate(self._store.conversations.earlier_attempts(self._run.id, key), 1):
+        for number, earlier in enumerate(earlier_attempts(self._studio, self._run.id, key), 1):
             yield f"  Attempt {number} ended in an error: {earlier.error}"
         for event in self._events(conversation):
             first, _, rest = _line(event).partition("\n")
@@ -57,7 +58,7 @@ class Transcripts:
 
     def _events(self, conversation: Conversation) -> list[Said | ToolCall]:
         key = (conversation.scenario_id, conversation.replicate)
-        return events(self._store.conversations.get(self._run.id, key).messages)
+        return events(find_conversation(self._studio, self._run.id, key).messages)
 
     def _heading(self, conversation: Conversation) -> Iterator[RenderableType]:
         scenario = self._scenarios.get(conversation.scenario_id)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cache
 
 from policy_generator.base.errors import InputError
-from policy_studio.evidence import trend as evidence
+from policy_studio.evidence.trend import Trend, trend_of
 from policy_studio.workflows.project.studio import Studio
 from policy_studio.workflows.release.requirements import lenient_release
 from policy_studio.workflows.runs.tags import tagged_runs
@@ -16,7 +16,7 @@ MAX_LAST = 200
 
 def trend(
     studio: Studio, set_id: str | None = None, tags: Mapping[str, str] | None = None, last: int = LAST
-) -> evidence.Trend:
+) -> Trend:
     if not 1 <= last <= MAX_LAST:
         raise InputError(f"A trend covers 1 to {MAX_LAST} runs, not {last}.")
     editions = set(family(studio, set_id)) if set_id else None
@@ -27,4 +27,4 @@ def trend(
     ]
     find_set = cache(studio.store.sets.get)
     runs = ((studio.store.runs.get(id, messages=False), find_set(of)) for id, of in reversed(chosen[:last]))
-    return evidence.trend(runs, lenient_release(studio)[0].confidence_level)
+    return trend_of(runs, lenient_release(studio)[0].confidence_level)

@@ -1,0 +1,1 @@
+"""Sets and runs as folders of text files, to keep in version control."""
