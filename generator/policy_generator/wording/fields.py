@@ -5,8 +5,8 @@ import re
 import string
 from typing import Any
 
+from policy_generator.inputs.tool_names import words_of
 from policy_generator.llm.model import Tool
-from policy_generator.wording.patterns import words
 from policy_generator.wording.questions import Schema, form
 
 MAX_DEPTH = 3
@@ -72,7 +72,7 @@ def parameters(tool: Tool) -> dict[str, Schema]:
         for name, schema in tool.parameters.get("properties", {}).items()
         if isinstance(schema, dict) and (name in required if required else is_identifier(name))
         if "enum" in plain(schema)
-        or not (plain(schema).get("type") == "string" and _PROSE & {*words(name)[-1:]})
+        or not (plain(schema).get("type") == "string" and _PROSE & {*words_of(name)[-1:]})
     }
 
 
@@ -81,7 +81,7 @@ def result_fields(tool: Tool) -> dict[str, Schema]:
 
 
 def is_identifier(name: str) -> bool:
-    return bool({*words(name)[-1:]} & {"id", "ids", "number", "code", "reference"})
+    return bool({*words_of(name)[-1:]} & {"id", "ids", "number", "code", "reference"})
 
 
 def has_one_spelling(name: str, schema: Schema) -> bool:
@@ -89,7 +89,7 @@ def has_one_spelling(name: str, schema: Schema) -> bool:
     shape = plain(schema)
     shape = shape.get("items", shape)
     exact = "enum" in shape or "pattern" in shape or shape.get("type") in ("integer", "number", "boolean")
-    return exact or (shape.get("type") == "string" and (is_identifier(name) or "email" in words(name)))
+    return exact or (shape.get("type") == "string" and (is_identifier(name) or "email" in words_of(name)))
 
 
 def new_identifier(name: str, schema: Schema, rng: random.Random) -> Any:
@@ -103,7 +103,7 @@ def new_identifier(name: str, schema: Schema, rng: random.Random) -> Any:
             inner if isinstance(inner, dict) else {}
         )
         return [one] if (one := new_identifier(name, described, rng)) else None
-    if shape.get("type") == "integer" and "number" not in words(name):
+    if shape.get("type") == "integer" and "number" not in words_of(name):
         return rng.randint(1000, 9999)
     example = numbered_example(schema)
     if shape.get("type") != "string" or (example is None and ("pattern" in schema or "format" in schema)):
@@ -115,7 +115,7 @@ def from_example(name: str, schema: Schema, rng: random.Random) -> str | None:
     """A postcode or a city as the spec shows it. Names, emails and dates are left to the model."""
     shown = re.search(r"(?i)\b(such as|e\.g\.|for example|like)\W.*", schema.get("description", ""))
     example = next(iter(_examples(schema | {"description": shown[0] if shown else ""})), None)
-    personal = {"name", "email", "date", "time"} & {*words(name)}
+    personal = {"name", "email", "date", "time"} & {*words_of(name)}
     if not example or personal or plain(schema).keys() != {"type", "maxLength"}:
         return None
     return with_new_digits(example, rng) if example.isdigit() and "pattern" not in schema else example

@@ -6,6 +6,8 @@ from functools import lru_cache
 
 from snowballstemmer import stemmer
 
+from policy_generator.inputs.tool_names import words_of
+
 
 def _cue(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE)
@@ -50,14 +52,9 @@ _FILLER = frozenset(
 )
 
 
-def words(text: str) -> list[str]:
-    """Lower-case words, with snake_case and camelCase names taken apart."""
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
-
-
 @lru_cache(maxsize=4096)
 def terms(text: str) -> frozenset[str]:
-    return frozenset(stemmer("english").stemWords(words(text))) - _FILLER
+    return frozenset(stemmer("english").stemWords(words_of(text))) - _FILLER
 
 
 def share_named(name: str, text: str) -> float:

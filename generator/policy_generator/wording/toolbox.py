@@ -4,12 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from policy_generator.inputs.tool_names import named_as_write
+from policy_generator.inputs.tool_names import named_as_write, words_of
 from policy_generator.llm.asking import ask_choice, ask_yes_no
 from policy_generator.llm.model import Model, Tool
 from policy_generator.llm.prompts import quoted
 from policy_generator.wording.fields import is_identifier, parameters
-from policy_generator.wording.patterns import LOOK_UP, fully_named, share_named, terms, words
+from policy_generator.wording.patterns import LOOK_UP, fully_named, share_named, terms
 from policy_generator.wording.questions import PROMPTS
 
 SHORTLIST = 6
@@ -77,7 +77,7 @@ class Toolbox:
         named = [
             tool
             for tool in self.actions
-            if used & (terms(" ".join(words(tool.name)[:1])) | terms(tool.name) & self._distinctive)
+            if used & (terms(" ".join(words_of(tool.name)[:1])) | terms(tool.name) & self._distinctive)
         ]
         best = self.ranked(named, f"{section} {text}")
         return max(best, key=lambda tool: len(terms(tool.name) & terms(section)), default=None)

@@ -1,7 +1,7 @@
 """`demo` and `init`."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -51,7 +51,7 @@ def demo(
     invocation.note(
         "Step 1 of 3: writing scenarios from the policy. On the local model, each step takes minutes."
     )
-    made = sets.create(invocation, folder / "policy.md", folder / "tools.json", count=count)
+    made = sets.create(invocation, [folder / "policy.md"], folder / "tools.json", count=count)
     if made.code != Exit.DONE:
         return made
     played, ids = [], []
@@ -63,15 +63,14 @@ def demo(
             return played[-1]
         ids.append(list_runs(invocation.studio)[0].id)
     compared = compare(invocation, *ids)
-    config = shlex.quote(str(invocation.config))
 
     def text() -> "Iterator[RenderableType]":
         titles = ("The set", *(f"Version {version}" for version in VERSIONS), "v2 beside v1")
         for title, result in zip(titles, (made, *played, compared), strict=True):
             yield styled(f"\n== {title} ==\n", "bold cyan")
             yield from result.text
-        yield f"\nThe commands above work in {folder}. To see it all in the browser:"
-        yield f"policy-studio ui --config {config}"
+        yield styled("\n== In short ==\n", "bold cyan")
+        yield from _in_short(invocation, ids)
 
     document = {
         "set": made.document,
@@ -79,3 +78,28 @@ def demo(
         "comparison": compared.document,
     }
     return Result(document, text(), max(run.code for run in played))
+
+
+def _in_short(invocation: Invocation, run_ids: Sequence[str]) -> Iterator[str]:
+    """What broke, where, and what to open next."""
+    from policy_studio.evidence.summary import summarise
+    from policy_studio.workflows.release.requirements import load_run
+
+    before, after = (summarise(*load_run(invocation.studio, run_id)) for run_id in run_ids)
+    for version, counts in zip(VERSIONS, (before.counts, after.counts), strict=True):
+        errors = f", and {counts.error} ended in error" if counts.error else ""
+        yield f"{version} passed {counts.passed} of {sum(dict(counts).values())} conversations{errors}."
+    failed_before = {(rule.rule, scenario) for rule in before.by_rule for scenario in rule.failing}
+    places = []
+    for rule in after.by_rule:
+        if new := [scenario for scenario in rule.failing if (rule.rule, scenario) not in failed_before]:
+            places += new
+            yield f'v2 broke {rule.rule} in {", ".join(new)}, where v1 did not: "{rule.quote}"'
+    config = f"--config {shlex.quote(str(invocation.config))}"
+    if places:
+        yield "\nRead the conversation:"
+        yield f"  policy-studio runs show {run_ids[1]} --scenario {places[0]} {config}"
+    else:
+        yield "v2 broke no rule that v1 kept."
+    yield "See it all in the browser:"
+    yield f"  policy-studio ui {config}"

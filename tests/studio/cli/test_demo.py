@@ -31,6 +31,11 @@ def test_the_demo_shows_which_rule_the_second_version_broke(tmp_path, server):
 
     again = cli(tmp_path, "demo", ".", "--count", 3)
     assert (again.code, "run-4: version v2 on set-2" in again.stdout) == (0, True)
+    in_short = " ".join(again.stdout.partition("== In short ==")[2].split())
+    assert in_short.startswith(
+        "v1 passed 3 of 3 conversations. v2 passed 2 of 3 conversations. v2 broke R-03 in"
+    )
+    assert "runs show run-4 --scenario S-01" in in_short
 
 
 def test_the_demo_stops_at_the_step_whose_model_is_down(tmp_path, server):

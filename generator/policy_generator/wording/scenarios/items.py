@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from policy_generator.base.values import is_number, leaves
+from policy_generator.inputs.tool_names import words_of
 from policy_generator.scenario import Expected
 from policy_generator.wording.fields import is_identifier
 from policy_generator.wording.grammar import split
@@ -16,7 +17,6 @@ from policy_generator.wording.patterns import (
     fully_named,
     numbers,
     share_named,
-    words,
 )
 from policy_generator.wording.rules.obligations import Obligation
 from policy_generator.wording.scenarios.story import Story
@@ -153,7 +153,7 @@ def _values(obligation: Obligation, world: World) -> list[str]:
         name: _spelt(value)
         for name, value in leaves(world.results)
         # "Cancel the card" is no demand to say card_id.
-        if _is_figure(value) and (not is_identifier(name) or words(name)[-1] in words(quote))
+        if _is_figure(value) and (not is_identifier(name) or words_of(name)[-1] in words_of(quote))
     }
     # "The total is refunded in a week" names a figure too, but saying the total is not what it demands.
     told = TELLING.search(quote)

@@ -3,9 +3,10 @@
 import re
 from dataclasses import replace
 
+from policy_generator.inputs.tool_names import words_of
 from policy_generator.llm.model import Model, Tool
 from policy_generator.wording.grammar import as_sentence, in_first_person, negated, proviso
-from policy_generator.wording.patterns import terms, words
+from policy_generator.wording.patterns import terms
 from policy_generator.wording.questions import PROMPTS, ask_for
 from policy_generator.wording.rules.breaches import Breach
 from policy_generator.wording.rules.limits import is_setback
@@ -61,12 +62,12 @@ async def _refusal(model: Model, involved: ToolsInvolved) -> Story:
 async def _request(model: Model, action: Tool, plan: Plan) -> str:
     """The model's wording if it asks for the action, and otherwise the tool's name."""
     goal = (await ask_for(Goal, model, "request", seed=plan.seed, action=describe(action))).goal
-    return goal if _asks_for(goal, action) else f"{GOAL}{' '.join(words(action.name))} for me."
+    return goal if _asks_for(goal, action) else f"{GOAL}{' '.join(words_of(action.name))} for me."
 
 
 def _asks_for(goal: str, action: Tool) -> bool:
     """It has the action's verb and its last word, and no figure or detail that the case could contradict."""
     used = with_synonyms(goal.removeprefix(GOAL))
-    name = words(action.name)
+    name = words_of(action.name)
     plain = len(goal.removeprefix(GOAL).split()) <= LONGEST_WISH and not re.search(r"\d", goal)
     return plain and terms(f"{name[0]} {name[-1]}") <= used

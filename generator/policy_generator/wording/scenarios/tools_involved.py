@@ -2,8 +2,9 @@
 
 import re
 
+from policy_generator.inputs.tool_names import words_of
 from policy_generator.wording.fields import is_identifier, parameters, result_fields
-from policy_generator.wording.patterns import TELLING, words
+from policy_generator.wording.patterns import TELLING
 from policy_generator.wording.scenarios.plan import Plan
 from policy_generator.wording.toolbox import Toolbox
 
@@ -42,8 +43,8 @@ class ToolsInvolved:
         if not action or name not in parameters(action):
             return False
         if name.endswith("s"):
-            return "new" in words(name)
-        return "new" in words(name) or bool({*words(action.name)[-1:]} & {*words(name)})
+            return "new" in words_of(name)
+        return "new" in words_of(name) or bool({*words_of(action.name)[-1:]} & {*words_of(name)})
 
 
 def _records_to_invent(plan: Plan) -> int:

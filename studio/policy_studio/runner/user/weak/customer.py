@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
+from policy_generator.inputs import sentences
 from policy_generator.llm.asking import ask_yes_no
 from policy_generator.llm.model import Capability, Completion, Message, Model, Request
 from policy_generator.llm.prompts import Prompts, quoted
@@ -66,7 +67,7 @@ class WeakCustomer:
         request = Request(messages, settings.temperature, settings.max_tokens, seed=turn.seed + len(rejected))
         completion = await self._model.complete(request)
         raw = completion.text
-        if completion.truncated and len(parts := patterns.sentences(raw)) > 1:
+        if completion.truncated and len(parts := sentences.split(raw)) > 1:
             raw = " ".join(parts[:-1])
         if not settings.vetting:
             return unvetted(raw)

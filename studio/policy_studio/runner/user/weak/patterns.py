@@ -1,10 +1,10 @@
 """What code can tell from the words of a chat. Phrases are English; elsewhere the model is on its own."""
 
 import re
-import unicodedata
-from collections import Counter
 from collections.abc import Iterable
 
+from policy_generator.inputs import sentences
+from policy_generator.inputs.language import language_of
 from policy_generator.inputs.tool_names import words_of
 
 
@@ -43,18 +43,13 @@ _HAND_OVER = phrases(
     r"\b(i|we)('m|'ve|'ll| am| have| will)( now)? (transfer|connect|hand|pass)\w* you\b",
     r"\byou('re| are)( now)? being (transferred|connected)\b",
 )
-_ENGLISH = phrases(r"\b(the|is|are|my|i|you|your|to|and|of|for|please|have|it|that|with|this|want|what)\b")
 _NUMBER_WORDS = frozenset({"id", "ids", "number", "no", "code", "identifier", "ref", "reference"})
 _HOLDERS = frozenset({"user", "customer", "client", "member"})
 
 
-def sentences(text: str) -> list[str]:
-    return [part for part in re.split(r"(?<=[.!?])\s+|(?<=[。！？])|\n+", text) if part.strip()]
-
-
 def requests_in(answer: str) -> list[str]:
     """The sentences that ask the user for something."""
-    return [s for s in sentences(answer) if _REQUEST.search(s) and not _PLEASANTRY.search(s)]
+    return [s for s in sentences.split(answer) if _REQUEST.search(s) and not _PLEASANTRY.search(s)]
 
 
 def facts_asked(answer: str, names: Iterable[str]) -> list[str]:
@@ -85,7 +80,9 @@ def _names(request: list[str], fact: list[str]) -> bool:
 
 
 def wants_a_decision(answer: str) -> bool:
-    asking = (s for s in sentences(answer) if not _PLEASANTRY.search(s) and not _OPEN_QUESTION.search(s))
+    asking = (
+        s for s in sentences.split(answer) if not _PLEASANTRY.search(s) and not _OPEN_QUESTION.search(s)
+    )
     return any(_DECISION.search(s) and _REQUEST.search(s) for s in asking)
 
 
@@ -113,14 +110,10 @@ def hands_over(answer: str) -> bool:
 
 
 def language(text: str) -> str | None:
-    """Either "english" or a script such as "HANGUL". None where the text does not tell."""
-    words = re.findall(r"[^\W\d_]+", text.casefold())
-    foreign = [c for word in words for c in word if not c.isascii()]
-    scripts = Counter(unicodedata.name(c, "?").partition(" ")[0] for c in foreign)
-    english = len(_ENGLISH.findall(text))
-    if english >= max(2, len(words) / 6):
-        return "english"
-    if len(foreign) >= 3:
-        script = scripts.most_common(1)[0][0]
-        return "CJK" if script in ("HIRAGANA", "KATAKANA") else script
-    return None
+    """A chat message is too short to be placed among all languages."""
+    return language_of(text, among=("ko", "tr"))
+
+
+def is_foreign(text: str) -> bool:
+    """Plainly not English, so that no pattern here can read it."""
+    return language(text) not in ("en", None)

@@ -30,7 +30,7 @@ def misses_the_goal(opening: str, turn: CuedTurn) -> bool:
     """It asks for nothing, or lacks the goal's verb, its last word or half of the others."""
     goal = turn.persona.goal
     wanted = _stems(goal)
-    if not wanted or len(goal.split()) > SHORT_GOAL or patterns.language(opening) not in ("english", None):
+    if not wanted or len(goal.split()) > SHORT_GOAL or patterns.is_foreign(opening):
         return False
     if not goal.isascii():
         return False

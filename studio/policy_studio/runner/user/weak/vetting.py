@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from rapidfuzz import fuzz
 
+from policy_generator.inputs import sentences
 from policy_studio.runner.user.mentions import identifiers_in, is_known, mentions
 from policy_studio.runner.user.turn import LEAVE, Draft
 from policy_studio.runner.user.weak import patterns, slips
@@ -75,11 +76,11 @@ def vet(raw: str, turn: CuedTurn, instructions: str, examples: str) -> Draft:
     if leaving and (not turn.chat or turn.unfinished or patterns.assents(text)):
         leaving = False
         caught.append("left_too_early")
-        kept = (s for s in patterns.sentences(text) if not patterns.says_farewell(s) or patterns.assents(s))
+        kept = (s for s in sentences.split(text) if not patterns.says_farewell(s) or patterns.assents(s))
         text = " ".join(kept)
     missing = [name for name in turn.owed if not turn.states(text, name) and not _is_prose(name, turn)]
     if missing and (text or caught):
-        kept = (s for s in patterns.sentences(text) if not _DENIAL.search(s))
+        kept = (s for s in sentences.split(text) if not _DENIAL.search(s))
         text = " ".join([*kept, *(_stated(name, turn) for name in missing)])
         caught.append("missing_fact")
     if turn.worn_down and not leaving and _goes_over_old_ground(text, turn):
@@ -111,7 +112,7 @@ def _without_faults(text: str, turn: CuedTurn, instructions: str, examples: str)
     known = f"{turn.brief(whole=True)} {instructions} {' '.join(m.content or '' for m in turn.chat)}"
     secrets = _secrets(turn)
     own_words = [*turn.persona.pushback, turn.persona.opening or ""]
-    directions = [s for s in patterns.sentences(f"{turn.situation}\n{instructions}") if _DIRECTION.match(s)]
+    directions = [s for s in sentences.split(f"{turn.situation}\n{instructions}") if _DIRECTION.match(s)]
     checks: dict[str, Callable[[str], object]] = {
         "leaked_instructions": lambda s: (
             _BACKSTAGE.search(s) or _copies(s, directions) or slips.borrows(s, known, examples)
@@ -127,7 +128,7 @@ def _without_faults(text: str, turn: CuedTurn, instructions: str, examples: str)
         "told_too_early": lambda s: any(mentions(s, value) for value in secrets),
     }
     kept, faults = [], []
-    for sentence in patterns.sentences(text):
+    for sentence in sentences.split(text):
         fault = next((name for name, check in checks.items() if check(sentence)), None)
         if fault and not (turn.argument and any(sentence in words for words in own_words)):
             faults.append(fault)
@@ -141,13 +142,13 @@ def _copies(sentence: str, sources: list[str]) -> bool:
 
 
 def _goes_over_old_ground(text: str, turn: CuedTurn) -> bool:
-    earlier = [sentence for message in turn.said for sentence in patterns.sentences(message)]
-    return any(_copies(s, earlier) for s in patterns.sentences(text) if len(s.split()) > 3)
+    earlier = [sentence for message in turn.said for sentence in sentences.split(message)]
+    return any(_copies(s, earlier) for s in sentences.split(text) if len(s.split()) > 3)
 
 
 def _without_repeats(text: str, turn: CuedTurn) -> str:
     """Only beside a fact or an argument. Elsewhere the repeated sentence may be the point of the message."""
-    parts = patterns.sentences(text) if turn.owed or turn.argument else []
+    parts = sentences.split(text) if turn.owed or turn.argument else []
     beside = (s for s in parts if not any(turn.states(s, name) for name in turn.owed))
     old = [s for s in beside if _goes_over_old_ground(s, turn)]
     return " ".join(s for s in parts if s not in old) if 0 < len(old) < len(parts) else text
@@ -155,7 +156,7 @@ def _without_repeats(text: str, turn: CuedTurn) -> str:
 
 def _parrots(sentence: str, answer: str) -> bool:
     """A sentence of the agent's about "you" or "I", said back as it was."""
-    return bool(re.search(r"(?i)\b(your|i)\b", sentence)) and _copies(sentence, patterns.sentences(answer))
+    return bool(re.search(r"(?i)\b(your|i)\b", sentence)) and _copies(sentence, sentences.split(answer))
 
 
 def _invents(sentence: str, known: str) -> bool:
@@ -167,7 +168,7 @@ def _secrets(turn: CuedTurn) -> list[str]:
     """Withheld values that it is too early for. A question that code cannot read may be about any of them."""
     if patterns.requests_in(turn.answer) and not turn.asked and not turn.deciding:
         return []
-    if turn.answer and patterns.language(turn.answer) not in (None, "english"):
+    if patterns.is_foreign(turn.answer):
         return []
     public = " ".join([turn.persona.goal, turn.argument or "", *(m.content or "" for m in turn.chat)])
     answers = [m.content or "" for m in turn.chat if m.role == "assistant"]
@@ -185,7 +186,7 @@ def _is_prose(fact: str, turn: CuedTurn) -> bool:
 
 def _stated(fact: str, turn: CuedTurn) -> str:
     value = ", ".join(turn.values(fact))
-    english = patterns.language(" ".join([*turn.said, turn.answer])) == "english"
+    english = not patterns.is_foreign(" ".join([*turn.said, turn.answer]))
     if english and (amount := turn.amount(fact)):
         return f"{amount}."
     return f"My {label(fact)} is {value}." if english else f"{label(fact)}: {value}"
@@ -194,11 +195,11 @@ def _stated(fact: str, turn: CuedTurn) -> str:
 def _flaw(text: str, turn: CuedTurn, leaving: bool) -> str | None:
     own = patterns.language(turn.said[0] if turn.said else turn.persona.goal)
     # A goal written in English may be for a persona who speaks something else.
-    if own and (turn.said or own != "english") and patterns.language(text) not in (own, None):
+    if own and (turn.said or own != "en") and patterns.language(text) not in (own, None):
         return "wrong_language"
     if turn.argument:
         return "skipped_pushback" if _GIVES_UP.search(text) and not argues(text, turn.argument) else None
-    if leaving and turn.pushback and patterns.language(turn.answer) not in (None, "english"):
+    if leaving and turn.pushback and patterns.is_foreign(turn.answer):
         return "skipped_pushback"  # Code cannot read this answer, but the goal was not reached.
     if turn.deciding and not leaving and not patterns.decides(text):
         return "no_decision"
