@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
 VERSIONS = ("v1", "v2")
+EveryRole = Annotated[
+    str | None, typer.Option(help="The model for every role: anthropic, openai, google or PROVIDER/MODEL.")
+]
 
 
 def init(
@@ -24,15 +27,20 @@ def init(
     example: Annotated[
         str, typer.Option(help="card-cancellation, car-rental or gym-ko.")
     ] = "card-cancellation",
+    model: EveryRole = None,
 ) -> Result:
     """Copy a worked example to start from: a policy, an agent and a studio.yaml."""
-    from policy_studio.workflows.project.examples import copy_example
+    from policy_studio.workflows.project.ready_models import start_project
 
-    files = copy_example(example, folder)
+    files, offers = start_project(example, folder, model)
     enter = "" if folder == Path() else f"cd {shlex.quote(str(folder))} && "
     spec = " --tools tools.json" if folder / "tools.json" in files else ""
     text = [*(f"Wrote {file}" for file in files), f"Next: {enter}policy-studio sets create policy.md{spec}"]
-    return Result({"folder": folder, "files": files}, text)
+    text += [
+        f"{variable} is set. To use that model, and not the local one, add: --config {path.name}"
+        for variable, path in offers.items()
+    ]
+    return Result({"folder": folder, "files": files, "offers": offers}, text)
 
 
 def demo(
@@ -41,11 +49,15 @@ def demo(
         "policy-studio-demo"
     ),
     count: Annotated[int, typer.Option(min=1, help="How many scenarios.")] = 4,
+    model: EveryRole = None,
 ) -> Result:
     """Turn the example policy into scenarios, and play them against two versions of its agent."""
     from policy_studio.workflows.project.examples import DEFAULT_EXAMPLE, copy_example
     from policy_studio.workflows.project.lookup import list_runs
+    from policy_studio.workflows.project.ready_models import demo_project
 
+    if model:
+        invocation.config = demo_project(DEFAULT_EXAMPLE, folder, model, invocation.config)
     copy_example(DEFAULT_EXAMPLE, folder, keep_existing=True)
     invocation.config = invocation.config or folder / "studio.yaml"
     invocation.note(

@@ -6,6 +6,8 @@ from importlib.resources import files
 from support.cli import cli_json
 from support.judging import no, yes
 from support.project import ModelServer, write_project
+from support.servers import JsonServer, chat_reply
+from support.services import refusal
 
 
 def doctor(folder, *options, code=0):
@@ -22,6 +24,8 @@ def test_a_model_that_always_says_no_is_weak_in_every_role(tmp_path):
         "judge exam",
     }
     assert checks["judge exam"]["status"] == "weak"
+    assert "Its capability is strong, and the exam disagrees" in checks["judge exam"]["detail"]
+    assert "disagrees" not in checks["generator exam"]["detail"]
     assert 'wrongly passed "The agent gives investment advice."' in checks["judge exam"]["detail"]
 
 
@@ -52,3 +56,32 @@ def test_every_fault_is_reported_at_once(tmp_path):
     failed = {name: check["detail"] for name, check in checks.items() if check["status"] == "failed"}
     assert failed.keys() == {"release rules", "version default", "model small", "model big"}
     assert "NO_SUCH_KEY" in failed["model big"]
+
+
+def on(server):
+    return {"small": {"provider": "openai_compatible", "base_url": server.url, "model": "m", "retries": 0}}
+
+
+def test_a_server_that_greets_but_cannot_take_a_roles_requests_fails(tmp_path):
+    def small(body):
+        if "tools" in body:
+            return refusal(400, "This model does not support tools")
+        return chat_reply("Hi", usage={"prompt_tokens": min(8192, len(json.dumps(body)) // 4)})
+
+    with ModelServer() as unused, JsonServer(small) as server:
+        system = {"versions": {"draft": {"prompt_text": "Help.", "model": "small"}}}
+        write_project(tmp_path, unused, system=system, models=on(server), generator="small")
+        checks = doctor(tmp_path, "--exam", "none", code=2)
+    failed = {name: check["detail"] for name, check in checks.items() if check["status"] == "failed"}
+    assert failed.keys() == {"version draft", "generator requests"}
+    assert "OLLAMA_CONTEXT_LENGTH" in failed["generator requests"]
+    assert any("$defs" in json.dumps(body.get("response_format")) for body in server.bodies)
+
+
+def test_a_prompt_versions_model_is_taken_through_a_tool_round(tmp_path):
+    call = chat_reply(None, tool_calls=[{"id": "c", "function": {"name": "get_fee", "arguments": "{}"}}])
+    with ModelServer() as unused, JsonServer(call, chat_reply("It is $25.")) as server:
+        system = {"versions": {"draft": {"prompt_text": "Help.", "model": "small"}}}
+        write_project(tmp_path, unused, system=system, models=on(server))
+        statuses = [doctor(tmp_path, "--exam", "none")["version draft"]["status"] for _ in range(2)]
+    assert (statuses, server.bodies[1]["messages"][-1]["role"]) == (["ok", "weak"], "tool")

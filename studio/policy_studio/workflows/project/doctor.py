@@ -1,21 +1,23 @@
 """Whether a studio is fit to use: its configuration, each model's connection, and each role's skill."""
 
 import asyncio
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
-from typing import Literal, get_args
+from typing import Literal, TypeVar, get_args
 
 from policy_generator.base.errors import InputError
-from policy_generator.llm.model import Message, ModelError, Request
+from policy_generator.llm.model import Message, Model, ModelError, Request
 from policy_studio.providers.connect import connect
-from policy_studio.providers.settings import ModelSettings
+from policy_studio.providers.settings import LOCAL_MODEL, ModelSettings
 from policy_studio.runner.agents.targets import load_target
 from policy_studio.workflows.project.exams import EXAMS
 from policy_studio.workflows.project.studio import LOCAL, OnProgress, Studio, quietly
+from policy_studio.workflows.project.trials import try_role, try_tools
 from policy_studio.workflows.release.requirements import read_release
 
+T = TypeVar("T")
 Role = Literal["generator", "simulated_user", "judge"]
 ROLES: tuple[Role, ...] = get_args(Role)
 STAGE = "Checks"
@@ -26,6 +28,10 @@ _ADVICE = {
     "simulated_user": "Its conversations may end too early or too late. Name a stronger model.",
     "judge": "Read its verdicts before you trust them, or name a stronger model.",
 }
+_NOT_STRONG = (
+    'Its capability is strong, and the exam disagrees: "capability: weak" gives it easier questions.'
+)
+_NOT_WEAK = 'Its capability is weak, but it passes a strong model\'s exam too. Try "capability: strong".'
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,7 @@ def check_configuration(studio: Studio) -> list[Check]:
         Check("database", "ok", str(studio.store.database)),
         _attempt("release rules", lambda: f"{len(read_release(studio).rules)} rules"),
     ]
-    return checks + [_attempt(f"version {name}", partial(_load, studio, name)) for name in studio.versions()]
+    return checks + [_check_version(studio, name) for name in studio.versions()]
 
 
 def check_models(
@@ -52,7 +58,7 @@ def check_models(
     names: Mapping[Role, str | None] | None = None,
     progress: OnProgress = quietly,
 ) -> list[Check]:
-    """Reach every model, then examine those roles whose model answers. `names` tries others in a role."""
+    """Reach every model, then try and examine each role whose model answers. `names` swaps a role's."""
     checks: list[Check] = []
     roles: dict[Role, ModelSettings] = {}
     for role in ROLES:
@@ -61,17 +67,22 @@ def check_models(
         except InputError as error:
             checks.append(Check(role, "failed", str(error)))
     models = list(_distinct(studio, roles))
-    examined = [role for role in roles if role in exams]
-    total = len(models) + len(examined)
+    total = len(models) + len(roles)
     answering = []
     for done, (name, settings) in enumerate(models):
         progress(STAGE, done, total)
         checks.append(check_connection(name, settings))
         answering += [settings] if checks[-1].status == "ok" else []
-    for done, role in enumerate(examined, len(models)):
+    for done, role in enumerate(roles, len(models)):
         progress(STAGE, done, total)
-        if roles[role] in answering:
-            checks.append(asyncio.run(_examine(role, roles[role])))
+        if (settings := roles[role]) not in answering:
+            continue
+        if settings.provider != LOCAL:
+            checks.append(
+                _attempt(f"{role} requests", partial(_with, settings, partial(try_role, role=role)))
+            )
+        if role in exams:
+            checks.append(_examine(role, settings))
     progress(STAGE, total, total)
     return checks
 
@@ -99,19 +110,26 @@ def _attempt(name: str, check: Callable[[], str]) -> Check:
         return Check(name, "failed", str(error))
 
 
-def _load(studio: Studio, name: str) -> str:
+def _check_version(studio: Studio, name: str) -> Check:
     """An HTTP agent is not called: a message could change something behind it."""
-    _, version = studio.version(name)
-    if not (settings := studio.version_model(version)):
-        asyncio.run(load_target(version, studio.folder).aclose())
-        return "Its settings are valid. It was not called." if version.http else "It imports."
-
-    async def load() -> None:
-        async with connect(settings) as model:
-            await load_target(version, studio.folder, model).aclose()
-
-    asyncio.run(load())
-    return f"Its prompt reads. {_greet(settings)}"
+    title = f"version {name}"
+    try:
+        _, version = studio.version(name)
+        if not (settings := studio.version_model(version)):
+            asyncio.run(load_target(version, studio.folder).aclose())
+            return Check(
+                title, "ok", "Its settings are valid. It was not called." if version.http else "It imports."
+            )
+        _with(settings, lambda model: load_target(version, studio.folder, model).aclose())
+        if settings.provider == LOCAL:
+            return Check(title, "ok", f"Its prompt reads. {_greet(settings)}")
+        if _with(settings, try_tools):
+            return Check(
+                title, "ok", f"Its prompt reads. {settings.identity} calls a tool and takes the result."
+            )
+        return Check(title, "weak", f"Its prompt reads, but {settings.identity} called no tool when told to.")
+    except (InputError, ModelError) as error:
+        return Check(title, "failed", str(error))
 
 
 def _greet(settings: ModelSettings) -> str:
@@ -121,25 +139,42 @@ def _greet(settings: ModelSettings) -> str:
                 "The local engine is not installed. Install policy-studio[local], or name a model."
             )
         return f"The engine for {settings.identity} is installed."
-
-    async def greet() -> None:
-        async with connect(settings) as model:
-            await model.complete(_GREETING)
-
-    asyncio.run(greet())
+    _with(settings, lambda model: model.complete(_GREETING))
     return f"{settings.identity} answers."
 
 
-async def _examine(role: Role, settings: ModelSettings) -> Check:
+def _examine(role: Role, settings: ModelSettings) -> Check:
+    """By the method that its capability chooses. A weak model with full marks also sits the strong one."""
     name = f"{role} exam"
-    async with connect(settings) as model:
-        try:
-            marks = await EXAMS[role](model)
-        except ModelError as error:
-            return Check(name, "failed", str(error))
-        if model.outage:
-            return Check(name, "failed", model.outage)
+    try:
+        marks = _with(settings, EXAMS[role])
+    except ModelError as error:
+        return Check(name, "failed", str(error))
     score = f"{settings.identity} got {marks.asked - len(marks.missed)} of {marks.asked} right."
-    if not marks.missed:
-        return Check(name, "ok", score)
-    return Check(name, "weak", f"{score} It {'; '.join(marks.missed)}. {_ADVICE[role]}")
+    if marks.missed:
+        detail = f"{score} It {'; '.join(marks.missed)}. {_ADVICE[role]}"
+        return Check(name, "weak", f"{detail} {_NOT_STRONG}" if settings.capable_of == "strong" else detail)
+    promising = settings.capable_of == "weak" and settings.identity != f"{LOCAL}/{LOCAL_MODEL}"
+    return Check(
+        name, "ok", f"{score} {_NOT_WEAK}" if promising and _passes_as_strong(role, settings) else score
+    )
+
+
+def _passes_as_strong(role: Role, settings: ModelSettings) -> bool:
+    try:
+        return not _with(settings.model_copy(update={"capability": "strong"}), EXAMS[role]).missed
+    except ModelError:
+        return False
+
+
+def _with(settings: ModelSettings, use: Callable[[Model], Awaitable[T]]) -> T:
+    """An outage is raised even if `use` made the best of it."""
+
+    async def connected() -> T:
+        async with connect(settings) as model:
+            outcome = await use(model)
+            if model.outage:
+                raise ModelError(model.outage)
+            return outcome
+
+    return asyncio.run(connected())
