@@ -158,3 +158,18 @@ def test_an_audit_stops_at_its_cap_and_goes_on_under_a_higher_one(tmp_path, serv
     assert (stopped["counts"]["pending"], server.requests) == (5, [])
     finished = cli_json(tmp_path, *AUDIT, "--max-cost", 1)
     assert (finished["id"], finished["counts"]["failed"]) == (stopped["id"], 2)
+
+
+def test_a_trace_without_content_is_an_error_and_costs_nothing(tmp_path, server):
+    attributes = {"gen_ai.operation.name": "chat", "gen_ai.request.model": "any"}
+    span = {
+        "traceId": "a1",
+        "spanId": "b1",
+        "name": "chat",
+        "startTimeUnixNano": "1",
+        "attributes": attributes,
+    }
+    (tmp_path / "chats.jsonl").write_text(json.dumps(span))
+    shown = cli(tmp_path, *AUDIT)
+    assert (shown.code, server.requests) == (5, [])
+    assert "lacks what was said in 1 of the chats" in shown.stdout

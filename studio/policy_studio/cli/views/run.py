@@ -113,7 +113,10 @@ def _totals(run: Run, summary: Summary) -> Iterator[RenderableType]:
 def _next_steps(run: Run, summary: Summary) -> Iterator[str]:
     yield ""
     yield from summary.warnings
-    if summary.counts.error or run.status == "stopped":
+    unrecorded = summary.errors_by_source.get("agent", 0) if run.audit else 0
+    if unrecorded:
+        yield f"The log lacks what was said in {unrecorded:,} of the chats, so they have no result."
+    if summary.counts.error > unrecorded or run.status == "stopped":
         yield f"The result is incomplete. Finish it with: policy-studio runs resume {run.id}"
     if waiting := sum(c.status == "awaiting_details" for c in run.conversations):
         yield f"{waiting} conversations await their tool calls: policy-studio runs details --help"

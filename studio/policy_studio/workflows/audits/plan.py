@@ -2,8 +2,10 @@
 
 import hashlib
 import random
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from pydantic import Field
 
@@ -60,6 +62,8 @@ class AuditPlan:
     positions: frozenset[int]
     """Of the chats that are taken."""
     seed: int | None
+    replicates: int
+    """The most chats that share an id."""
     content: str
     """A digest of those chats."""
     estimate: Usage
@@ -98,11 +102,12 @@ def plan_audit(
     )
     judge = judge_stamp(studio, request.judge_model, audit=True)
 
-    seen = [_measure(chat) for chat in read_log(log)]
+    seen = list(map(_measure, read_log(log)))
     size = min(request.sample or len(seen), len(seen))
     positions = sorted(random.Random(request.seed).sample(range(len(seen)), size))
+    taken = [seen[position] for position in positions]
     shared = sum(len((message.content or "").encode()) for message in briefing.chat("read", record=""))
-    read = sum(shared + seen[position][1] for position in positions)
+    read = sum(shared + chat.size for chat in taken)
     estimate = Usage(
         calls=round(size * CALLS_PER_CHAT),
         input_tokens=round(read * CALLS_PER_CHAT / BYTES_PER_TOKEN),
@@ -118,7 +123,8 @@ def plan_audit(
         chats=len(seen),
         positions=frozenset(positions),
         seed=request.seed if size < len(seen) else None,
-        content=digest([seen[position][0] for position in positions]),
+        replicates=max(Counter(chat.id for chat in seen).values()),
+        content=digest([chat.digest for chat in taken]),
         estimate=estimate,
     )
 
@@ -142,6 +148,7 @@ def store_audit(studio: Studio, plan: AuditPlan, progress: OnProgress = quietly)
         stopped_because=NOT_JUDGED,
         agent=Stamp(name=request.version or DEFAULT_VERSION),
         judge=plan.judge,
+        replicates=plan.replicates,
         provenance=provenance(studio, request.tags),
         audit=AuditOf(set_id=set_id, file=plan.log.name, chats=plan.chats, seed=plan.seed),
     )
@@ -166,10 +173,16 @@ def _time(text: str | None) -> str | None:
         raise InputError(f"The chats' date cannot be read: {error}.") from None
 
 
-def _measure(chat: Logged) -> tuple[str, int]:
-    """Its digest, and its size in bytes."""
+class _Measure(NamedTuple):
+    id: str
+    digest: str
+    size: int
+
+
+def _measure(chat: Logged) -> _Measure:
     said = "".join(message.model_dump_json(exclude_defaults=True) for message in chat.messages).encode()
-    return digest(chat.id, chat.replicate, chat.ended, chat.time, hashlib.sha256(said).hexdigest()), len(said)
+    mark = digest(chat.id, chat.replicate, chat.ended, chat.time, chat.gap, hashlib.sha256(said).hexdigest())
+    return _Measure(chat.id, mark, len(said))
 
 
 def _taken(plan: AuditPlan, progress: OnProgress) -> Iterator[Conversation]:

@@ -52,6 +52,8 @@ def overrule(
                 f"{quoted(other.reason)}. Save again to replace that answer."
             )
         verdicts[items.index(item)] = verdict.overruled(decided)
+        if verdict.fails and met:  # The cause that a review gave may have been this very verdict.
+            conversation = conversation.with_(review=None)
         return conversation.scored(verdicts)
 
     return studio.store.conversations.change(run_id, [key], edit)[0]
