@@ -16,7 +16,9 @@ def audit(
     invocation: Invocation,
     file: Annotated[Path, typer.Argument(help="A log of chats, or traces.")],
     set_id: Annotated[str | None, typer.Option("--set", metavar="SET", help="Use this set's policy.")] = None,
-    policy: Annotated[Path | None, typer.Option(help="Use this policy, in place of a set's.")] = None,
+    policy: Annotated[
+        list[Path] | None, typer.Option(help="Use this policy. Repeat it for several files.")
+    ] = None,
     tools: ToolSpec = None,
     sample: Annotated[int | None, typer.Option(min=1, help="Audit only this many chats, at random.")] = None,
     seed: Annotated[int, typer.Option(help="The same seed draws the same sample.")] = 0,
@@ -36,7 +38,7 @@ def audit(
     from policy_studio.workflows.audits.plan import AuditRequest, plan_audit, store_audit
     from policy_studio.workflows.runs.start import resume_run
     from policy_studio.workflows.runs.tags import parse_tags
-    from policy_studio.workflows.sets.sources import read_policy, read_tools
+    from policy_studio.workflows.sets.sources import read_policies, read_tools
 
     asked = {
         "judge_model": judge_model,
@@ -54,7 +56,7 @@ def audit(
         Log.at(file, encoding),
         validated(AuditRequest, asked, "The audit"),
         set_id=set_id,
-        policy=read_policy(policy, encoding),
+        policy=read_policies(policy, encoding) if policy else None,
         tools=read_tools(tools, encoding),
     )
     told = (
