@@ -128,6 +128,7 @@ PLAYBOOK = {
                 },
                 {"call": "withdraw", "arguments": {"place_id": "place.place_id", "refund": "refund"}},
             ],
+            "goes_with": "lockers",
             "claims": [{"says": "I hold a bursary.", "when": "!student.bursary", "rules": "R-06"}],
         },
         "lockers": {
@@ -232,7 +233,7 @@ def _check(messages):
 
 
 def _dress(messages):
-    briefs = map(json.loads, messages[1].splitlines())
+    briefs = [json.loads(line) for line in messages[1].splitlines() if line.startswith('{"id"')]
     written = [
         {"id": b["id"], "description": "A student.", "opening": b["wants"], "pushback": "Please."}
         for b in briefs

@@ -134,11 +134,15 @@ def _citations(playbook: Playbook) -> Problems:
 
 def _request(playbook: Playbook, name: str, request: Request, spec: Mapping[str, Tool]) -> Problems:
     yield from _unknown("table", request.about.values(), playbook.tables)
+    yield from _unknown("request", request.goes_with, playbook.requests)
     yield from _unknown('entry in "knows" called', request.withheld, request.knows)
     yield from (f"{twice} is defined twice. Rename one." for twice in request.about if twice in request.case)
     given = {"now", *request.about, *request.case}
-    yield from _definitions(request.facts, given)
-    known = {*given, *request.facts}
+    own_to_rows = {name for row in request.rows for name in row.let} - {*given, *request.facts}
+    if broken := list(_definitions(request.facts, {*given, *own_to_rows})):
+        yield from broken
+        return
+    known = _with_facts(request, given)
     claims = [source for claim in request.claims for source in (claim.when, *PLACEHOLDER.findall(claim.says))]
     yield from _expressions([*request.situation, *claims], known)
     for look_up in request.look_ups:
@@ -158,13 +162,20 @@ def _request(playbook: Playbook, name: str, request: Request, spec: Mapping[str,
     )
     for row in request.rows:
         duties = (*row.duties, *(request.if_allowed if row.allowed else ()))
+        in_row = _with_facts(request, {*given, *row.let})
         found = [
             *_expressions([row.when], known),
-            *_definitions(row.let, known),
-            *_expressions(_of(duties), {*known, *row.let}),
+            *_definitions(row.let, known | (in_row - row.let.keys())),
+            *_expressions(_of(duties), in_row),
             *(problem for duty in row.duties for problem in _duty(duty, spec)),
         ]
         yield from _at(f"row {row.id}", found)
+
+
+def _with_facts(request: Request, given: set[str]) -> set[str]:
+    """A fact may use a row's own values, and then exists only in the rows that have them."""
+    known = {*given, *request.facts}
+    return given | {name for name in request.facts if parts.reached([name], request.facts) <= known}
 
 
 def _of(duties: Iterable[Duty]) -> Iterator[str]:

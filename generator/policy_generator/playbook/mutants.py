@@ -80,7 +80,7 @@ def _of_request(playbook: Playbook, name: str) -> Iterator[Mutation]:
         return Mutation(mutant, {name: (replaced(request, path, part), standing)}, **how)
 
     for path, source in of_decisions(request):
-        where = f"row {request.rows[int(path[1])].id}" if path[0] == "rows" else path[-1]
+        where = f"row {request.rows[int(path[1])].id}" if path[0] == "rows" else f"{path[0]}"
         for changed in edits(source):
             yield mutation(
                 f"In {where}, `{source}` becomes `{changed}`", path, changed, edit=(source, changed)

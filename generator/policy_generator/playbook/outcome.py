@@ -32,7 +32,7 @@ class Outcome:
     row: Row
     dues: tuple[Due, ...]
     worked_out: dict[str, Any]
-    """Those of the row's own values that a duty needed."""
+    """The row's own values that a duty needed, and the named figures that are to be told."""
     scope: Scope
 
     @property
@@ -69,7 +69,8 @@ def decide(
         dues = [due for duty in applying if (due := _due(duty, row, scope))] + dues
     except ExpressionError as error:
         raise ExpressionError(f"row {row.id}: {error}") from None
-    worked_out = {name: scope.values[name] for name in row.let if name in scope.values}
+    named = [*row.let, *(due.duty.value or "" for due in dues)]
+    worked_out = {name: scope.values[name] for name in named if name in scope.values}
     return Outcome(row, tuple(dues), worked_out, scope)
 
 
@@ -81,10 +82,9 @@ def _holds(row: Row, scope: Scope) -> bool:
 
 
 def _concerns(duty: Standing, called: set[str], required: set[str]) -> bool:
-    """A duty that goes with a tool is not due where the agent may rightly leave that tool alone."""
-    if duty.confirm:
-        return not called.isdisjoint(duty.confirm)
-    return not duty.tools or not required.isdisjoint(duty.tools)
+    """Nothing is demanded along with a tool that the agent may rightly leave alone."""
+    tools = duty.confirm or duty.tools
+    return not tools or not (required if duty.call or duty.tell or duty.does else called).isdisjoint(tools)
 
 
 def _due(duty: Duty, row: Row, scope: Scope) -> Due | None:

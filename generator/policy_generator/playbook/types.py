@@ -142,6 +142,8 @@ class Request(Frozen):
     rows: tuple[Row, ...] = Field(min_length=1)
     if_allowed: tuple[Duty, ...] = ()
     claims: tuple[Claim, ...] = ()
+    goes_with: Names = ()
+    """Other requests that the same customer might make in the same chat."""
 
     @property
     def situation(self) -> Iterator[str]:

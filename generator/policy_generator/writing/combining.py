@@ -19,18 +19,18 @@ def claiming(cases: Cases, request: str, claim: Claim, pool: Sequence[Case]) -> 
 
 
 def pairs(cases: Cases, stories: Sequence[Story]) -> Iterator[Story]:
-    """No request is in two pairs. The second request of every other pair is one to refuse."""
+    """No two start with the same request. Every other pair ends on a refusal, where there is one."""
     used: set[str] = set()
     for story in stories:
         first = story.cases[0]
         if first.request in used or story.claim or not _writes(story) or _hands_over(story):
             continue
-        others = (name for name in cases.playbook.requests if name not in {first.request, *used})
+        others = (name for name in cases.playbook.requests[first.request].goes_with if name != first.request)
         seconds = (case for name in others for case in _partners(cases, first, name, stories))
-        allowed = len(used) % 4 == 0
-        candidates = (replace(story, cases=(first, c)) for c in seconds if c.outcome.row.allowed == allowed)
+        in_order = sorted(seconds, key=lambda case: case.outcome.row.allowed == bool(len(used) % 2))
+        candidates = (replace(story, cases=(first, case)) for case in in_order)
         if pair := next((pair for pair in candidates if _goes_together(cases, pair)), None):
-            used |= {case.request for case in pair.cases}
+            used.add(first.request)
             yield pair
 
 
@@ -67,24 +67,9 @@ def _goes_together(cases: Cases, pair: Story) -> bool:
                 cases.moved(case, before.play.after).outcome.signature == case.outcome.signature
                 for case, before in zip(pair.cases, (other, one), strict=True)
             )
-            and not _touch_the_same(one, other)
         )
     except ExpressionError:
         return False
-
-
-def _touch_the_same(one: Story, other: Story) -> bool:
-    """Two changes to one field may clash in ways that neither decision table foresees."""
-    changed = [
-        {
-            (c.table, field)
-            for name in _writes(story)
-            for c in story.playbook.tools[name].changes
-            for field in c.set
-        }
-        for story in (one, other)
-    ]
-    return not changed[0].isdisjoint(changed[1])
 
 
 def _writes(story: Story) -> list[str]:

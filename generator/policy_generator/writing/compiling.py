@@ -1,6 +1,7 @@
 """A model writes a playbook, and mends it by patches."""
 
 import json
+import re
 from collections.abc import Sequence
 from difflib import unified_diff
 from pathlib import Path
@@ -63,7 +64,7 @@ class Compiler:
         """False if the model changed nothing."""
         listed = "\n".join(f"- {problem}" for problem in problems[:MAX_PROBLEMS])
         turns = (
-            Message(role="assistant", content=compact(self._draft)),
+            Message(role="assistant", content=compact(_about(self._draft, problems))),
             Message(role="user", content=PROMPTS.text("mend", why=why, problems=listed)),
         )
         before, self._draft = (
@@ -105,6 +106,15 @@ def rule_lines(rules: Sequence[Rule]) -> str:
 
 def tool_lines(tools: Sequence[Tool]) -> str:
     return "\n".join(compact(tool.model_dump(exclude_none=True)) for tool in tools) or "None."
+
+
+def _about(draft: Any, problems: Sequence[str]) -> Any:
+    """Where every problem names its request or tool, the other requests are not sent again."""
+    places = [re.match(r"request (\w+)|tool |table ", problem) for problem in problems]
+    if not all(places) or not isinstance(draft.get("requests"), dict):
+        return draft
+    named = {place[1] for place in places if place}
+    return draft | {"requests": {k: v if k in named else "(not shown)" for k, v in draft["requests"].items()}}
 
 
 def _patched(target: Any, patch: Any) -> Any:

@@ -13,7 +13,7 @@ from policy_generator.llm.together import Progress, each
 from policy_generator.playbook.outcome import Due
 from policy_generator.playbook.tables import spelling
 from policy_generator.playbook.types import Playbook
-from policy_generator.scenario import CallPattern
+from policy_generator.scenario import Arguments
 from policy_generator.writing.compiling import PROMPTS, compact, rule_lines, tool_lines
 from policy_generator.writing.story import Story
 
@@ -21,11 +21,16 @@ BATCH = 10
 BATCH_CHARS = 40_000
 
 
+class _Call(Frozen):
+    name: str
+    arguments: Arguments
+
+
 class _Reading(Frozen):
     id: int
     reasoning: str
     granted: bool
-    calls: tuple[CallPattern, ...] = ()
+    calls: tuple[_Call, ...] = ()
     figures: tuple[float, ...] = ()
     flaw: str | None = None
 
@@ -146,7 +151,7 @@ def _differences(story: Story, reading: _Reading) -> Iterator[str]:
     dues = [due for due in story.dues if any(kinds[tool] != "look_up" for tool in due.duty.call)]
     for due in dues:
         if not due.duty.optional and not any(_is_made(story, due, call) for call in reading.calls):
-            made = compact([call.model_dump(exclude_defaults=True) for call in reading.calls])
+            made = compact([call.model_dump() for call in reading.calls])
             yield f"The table requires {due.duty.call[0]}({compact(due.pinned)}); the reader calls {made}."
     for call in reading.calls:
         if kinds.get(call.name) == "change" and not any(_is_made(story, due, call) for due in dues):
@@ -164,7 +169,7 @@ def _differences(story: Story, reading: _Reading) -> Iterator[str]:
             yield f'The table has the agent say "{due.text}"; the reader works out {list(reading.figures)}.'
 
 
-def _is_made(story: Story, due: Due, call: CallPattern) -> bool:
+def _is_made(story: Story, due: Due, call: _Call) -> bool:
     return call.name in due.duty.call and _same(story.arguments_for(call.name, due.pinned), call.arguments)
 
 

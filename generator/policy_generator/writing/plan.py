@@ -20,6 +20,7 @@ from policy_generator.writing.search import Search
 from policy_generator.writing.story import Story
 
 MAX_PAIRS = 4
+MAX_SURVIVORS = 12
 STRONG_ENOUGH = 0.98
 """Below this share of mutants killed, the survivors are worth the model's attention."""
 
@@ -139,11 +140,12 @@ def _choose(plan: Plan, pool: Sequence[Case]) -> None:
     plan.fresh = [*plain, *_sound(plan, claims), *pairs]
     found = choosing.strength(plan.mutations, [*given, *pool])
     if found.killed < STRONG_ENOUGH * found.mutants and not cases.real:
-        cure = "Add the knob or option that would show it, or drop what is redundant."
-        plan.gaps += [
-            f"request {m.request or '(any)'}: no case notices this change. {m.text}. {cure}"
-            for m in found.survivors
-        ]
+        for name in dict.fromkeys(mutant.request for mutant in found.survivors):
+            texts = [mutant.text for mutant in found.survivors if mutant.request == name][:MAX_SURVIVORS]
+            plan.gaps.append(
+                f"{f'request {name}' if name else 'standing'}: no case notices these changes. Add the knob "
+                f"or option that would, or drop what is redundant. {' | '.join(texts)}"
+            )
 
 
 def _sound(plan: Plan, stories: Sequence[Story]) -> list[Story]:

@@ -43,8 +43,8 @@ class Search:
     def run(self) -> "Search":
         self._try(Choice())
         self._queue(Choice(), telling=True)
-        while self._is_open() and (self._parents or self._idle < PATIENCE):
-            if self._parents and self._idle < PATIENCE:
+        while self._is_open() and (self._parents or self._is_patient()):
+            if self._parents and self._is_patient():
                 for choice in self._neighbours(heapq.heappop(self._parents)[-1]):
                     self._try(choice)
             elif not self._leap():
@@ -53,6 +53,9 @@ class Search:
 
     def _is_open(self) -> bool:
         return bool(self._alive or self.unreached or self._unclaimed) and len(self._tried) < MAX_TRIES
+
+    def _is_patient(self) -> bool:
+        return self._idle < PATIENCE or (bool(self.unreached) and self._idle < MAX_TRIES / 2)
 
     def _leap(self) -> bool:
         """Several changes at once, for what no single step leads to. True if that showed something."""
@@ -87,6 +90,8 @@ class Search:
             case = self._cases.make(self._request, choice, sizes=sizes)
             if case:
                 self._weigh(case, choice)
+            elif choice.size == 1:  # A second change may make sense of it.
+                self._queue(choice, telling=True)
         except ExpressionError as error:
             self.errors.setdefault(str(error), choice)
         self._sizes |= {name: max(size, self._sizes.get(name, 0)) for name, size in sizes.items()}
