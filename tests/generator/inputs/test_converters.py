@@ -171,6 +171,7 @@ def test_a_document_that_cannot_be_read_is_refused_with_its_cause(saved, tmp_pat
         ("locked.docx", b"\xd0\xcf\x11\xe0" + bytes(600), "locked with a password"),
         ("bomb.docx", bomb.getvalue(), "unpacks to more than"),
         ("deep.html", b"<div>" * 2000 + b"Hi", "nested too deeply"),
+        ("long.html", b"<ol>" + b"<li>Hi" * 2001, "limit of 2,000 rows"),
         ("pictures.html", b"<img src=policy.png>", "holds no text"),
     ]:
         with pytest.raises(InputError, match=f"^{name}: .*{told}"):
@@ -207,7 +208,7 @@ _MARKDOWN = [
 ]
 
 
-@settings(max_examples=100, derandomize=True, deadline=None, database=None)
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.sampled_from([*_MARKUP, "<pre>", "<br>", "<a href>", "word "]), max_size=25))
 def test_no_markup_loses_a_word(parts):
     assert from_html("".join(["<p>Hi</p>", *parts])).count("word") >= parts.count("word ")

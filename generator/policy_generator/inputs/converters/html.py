@@ -1,6 +1,7 @@
 """HTML as Markdown: the headings, lists, tables and words that a reader of the page sees."""
 
 import re
+from itertools import accumulate
 from typing import Any
 
 from bs4 import BeautifulSoup, Tag
@@ -12,9 +13,16 @@ from policy_generator.base.errors import InputError
 
 MAX_TAGS = 200_000
 MAX_CELLS = 200_000
+MAX_ROWS = 2000
+"""Of one table or list. Like open tags, they take time by their square."""
+MAX_OPEN_TAGS = 300
 
 _UNSEEN = 'title, script, style, template, noscript, nav, svg, img, del, a[href^="#footnote-ref"]'
 _NOT_IN_DATA = ["table", "h1", "h2", "h3"]
+_TAG = re.compile(
+    r"<(/?)(?!(?:p|li|t[rdh]|d[dt]|option|br|hr|img|meta|link|col|input)\b)[a-z][^<>]*(?<!/)>", re.I
+)
+"""One that stays open until it is closed."""
 _TABLE_PARTS = ("thead", "tbody", "tfoot", "tr", "td", "th")
 
 
@@ -37,11 +45,15 @@ def _declared(data: bytes) -> str | None:
 def as_markdown(html: str, name: str) -> str:
     if html.count("<") > 2 * MAX_TAGS:
         raise InputError(f"{name}: has more than the limit of {MAX_TAGS:,} tags. Split it.")
+    if any(depth > MAX_OPEN_TAGS for depth in accumulate(-1 if end else 1 for end in _TAG.findall(html))):
+        raise _too_deep(name)
     try:
         page = BeautifulSoup(html, "html5lib")
         for unseen in page.select(_UNSEEN):
             unseen.extract()
         page.smooth()
+        if any(len(each.find_all(recursive=False)) > MAX_ROWS for each in page.find_all(("ol", "tbody"))):
+            raise InputError(f"{name}: a table or list passes the limit of {MAX_ROWS:,} rows. Split it.")
         _repair_lists(page)
         _repair_tables(page, name)
         text: str = _Converter(
@@ -54,11 +66,13 @@ def as_markdown(html: str, name: str) -> str:
             wrap_width=None,
         ).convert_soup(page)
     except RecursionError:
-        raise InputError(
-            f"{name}: its tags are nested too deeply. Export it again, or save it as .docx."
-        ) from None
+        raise _too_deep(name) from None
     lines = (line.rstrip() for line in text.replace("\xa0", " ").replace("\xad", "").split("\n"))
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
+
+
+def _too_deep(name: str) -> InputError:
+    return InputError(f"{name}: its tags are nested too deeply. Export it again, or save it as .docx.")
 
 
 class _Converter(MarkdownConverter):
@@ -76,7 +90,7 @@ class _Converter(MarkdownConverter):
 def _repair_lists(page: BeautifulSoup) -> None:
     """Editors put a sublist beside its item, where Markdown needs it inside."""
     for sublist in page.select("ul > ul, ul > ol, ol > ul, ol > ol"):
-        if item := sublist.find_previous_sibling("li"):
+        if (item := sublist.find_previous_sibling()) and item.name == "li":
             item.append(sublist)
 
 
