@@ -7,6 +7,7 @@ by asking again with a few words added to the part that is dropped first: the co
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import lru_cache
 
 from policy_generator.llm.model import Message, Request
 from policy_studio.providers.retries import RefusedError
@@ -41,7 +42,7 @@ class PromptCheck:
         texts = [message.content or "" for message in request.messages]
         if sum(map(len, texts)) < SHORTEST_CUT:
             return
-        pieces = sum(len(_PIECE.findall(text)) for text in texts)
+        pieces = sum(map(_pieces_in, texts))
         at_a_limit = -counted % 1024 <= 1
         untried = answer.may_cut and pieces > self._longest_whole
         if not (at_a_limit or untried or counted < pieces * self._usual_ratio):
@@ -58,6 +59,12 @@ class PromptCheck:
 
 
 _GREETING = Request((Message(role="user", content="Say hello."),), max_tokens=1)
+
+
+@lru_cache(maxsize=64)
+def _pieces_in(text: str) -> int:
+    """Cached, since the same long system message comes with every request."""
+    return len(_PIECE.findall(text))
 
 
 def _padded(request: Request) -> Request:
