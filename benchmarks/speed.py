@@ -1,9 +1,11 @@
 """Time whole runs against a model of fixed latency, beside Oloproof if it is given.
 
-    python benchmarks/speed.py [--conversations 512] [--runs 3] [--overlap] [--oloproof PATH]
+    python benchmarks/speed.py [--conversations 512] [--runs 3] [--weak] [--overlap] [--oloproof PATH]
 
-Each persona sends 4 messages, 64 conversations at once, and every model call takes 250 ms. Eight calls in
-turn make 16 s the floor for 512 conversations. The time is that of the whole process, results stored.
+Each persona sends 4 messages, 64 conversations at once, and every model call takes 250 ms. The agent
+always asks a question, so a strong simulated user makes five calls, and 10 s is the floor for 512
+conversations. A weak one checks its goal on every turn: eight calls, and 16 s. The time is that of the whole
+process, results stored.
 PATH is the `oloproof` command of an environment of its own.
 """
 
@@ -47,9 +49,8 @@ def write_project(folder, package, conversations, user):
 
 
 def policy_studio(folder, user, options):
-    system = write_project(
-        folder, "policy_studio", options.conversations, user | {"overlap": options.overlap}
-    )
+    own = {"overlap": options.overlap, "capability": "weak" if options.weak else "strong"}
+    system = write_project(folder, "policy_studio", options.conversations, user | own)
     (folder / "studio.yaml").write_text(yaml.safe_dump({"system": system}))
     imported = subprocess.check_output([STUDIO, "sets", "import", "personas.jsonl", "--json"], cwd=folder)
     return [STUDIO, "run", json.loads(imported)["id"], "--concurrency", str(AT_ONCE), "--json"]
@@ -116,6 +117,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--conversations", type=int, default=512)
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--weak", action="store_true", help="play the simulated user as a weak model")
     parser.add_argument("--overlap", action="store_true", help="draft while the goal is being checked")
     parser.add_argument("--oloproof", metavar="PATH")
     main(parser.parse_args())
