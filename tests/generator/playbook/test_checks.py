@@ -7,6 +7,7 @@ from policy_generator.generate import check_playbook
 from policy_generator.playbook.file import parse_playbook, playbook_text
 from policy_studio.workflows.sets.referee import Referee
 from support.courses import POLICY, TOOLS, playbook
+from support.shared import ROOT
 
 ROWS = ("requests", "withdraw", "rows")
 CALL = ("requests", "withdraw", "if_allowed", 1)
@@ -61,3 +62,21 @@ def test_an_argument_that_the_agent_cannot_know_is_refused():
 def test_a_playbook_survives_its_file(saved):
     read = parse_playbook(text_of(playbook()), "p.json")
     assert parse_playbook(saved(playbook_text(read)), "p.yaml") == read
+
+
+def test_the_manuals_playbook_compiles():
+    text = (ROOT / "docs/playbooks.md").read_text().split("```yaml\n")[1].split("```")[0]
+    policy = "\n".join(rule.quote for rule in parse_playbook(text, "manual").rules)
+    tools = [tool for tool in TOOLS if tool.name in ("get_place", "withdraw")]
+    check_playbook(text, "manual", policy, tools, referee=Referee(tools))
+    with pytest.raises(InputError, match="get_student has no behavior"):
+        check_playbook(text, "manual", policy, TOOLS)
+
+
+def test_a_fact_may_use_a_rows_value_but_a_condition_may_not():
+    data = playbook("requests", "withdraw", "facts", "doubled", "refund * 2")
+    data["requests"]["withdraw"]["if_allowed"][1]["arguments"]["refund"] = "doubled"
+    check_playbook(text_of(data), "p.yaml", POLICY, TOOLS)
+    data["requests"]["withdraw"]["rows"][2]["when"] = "doubled > 1"
+    with pytest.raises(InputError, match="row early: `doubled > 1` uses doubled"):
+        check_playbook(text_of(data), "p.yaml", POLICY, TOOLS)
