@@ -69,7 +69,7 @@ def fully_named(names: Iterable[str], text: str) -> list[str]:
 
 
 def main_clause(text: str) -> str:
-    """What "verify them before you look up a booking" demands is the verifying, not the looking up."""
+    """The text without its "before" or "after" clause, which names something that is not demanded."""
     return re.sub(r"\b(before|prior to|after)\b(\([^)]*\)|[^,.(])*", "", text, flags=re.IGNORECASE)
 
 

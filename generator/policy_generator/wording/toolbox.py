@@ -83,7 +83,7 @@ class Toolbox:
         return max(best, key=lambda tool: len(terms(tool.name) & terms(section)), default=None)
 
     async def look_ups_for(self, model: Model, text: str, shown: str) -> tuple[Tool, ...]:
-        """The look-ups of which a rule demands one. Any of them will do."""
+        """The look-ups that would satisfy a rule. The agent needs to call only one of them."""
         if literal := tuple(tool for tool in self.look_ups if "_" in tool.name and tool.name in text):
             return literal
         if not LOOK_UP.search(text):

@@ -45,11 +45,11 @@ class Breach:
     again: bool = False
     """The action was taken before, which leaves the record in a state that code does not know."""
     reason_words: tuple[str, ...] = ()
-    """Any of these gives the reason, where its wordings are few enough for code to know them."""
+    """Phrases that count as giving the reason. Empty if there are too many ways to give it."""
 
 
 def breach_of(quote: str, kind: RuleKind) -> Breach | None:
-    """None where the words leave it open: no scenario is better than one that fails a good agent."""
+    """How to break the rule, or None if its words do not say. A guess could fail a good agent."""
     opening, main = split(quote)
     banned = re.match(
         rf"(?i)(?:{AGENT} {_BAN}|never|do not|don't) (.+?)(,? (even )?(if|when|while|unless) .*)?$", main

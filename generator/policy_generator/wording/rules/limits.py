@@ -37,7 +37,7 @@ class Switch:
 
 
 def switch_for(rule: Rule, look_ups: list[Tool], policy: str) -> Switch | None:
-    """A state or a yes-or-no field that the rule names. A further negation could turn it round."""
+    """The state or yes-or-no field that a rule names. None if a negation makes its meaning unsure."""
     fields = {name: schema for tool in look_ups for name, schema in result_fields(tool).items()}
     banned = rule.kind == "never"
     if len(NEGATION.findall(rule.quote)) != banned and not is_setback(rule):

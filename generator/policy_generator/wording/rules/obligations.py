@@ -28,7 +28,7 @@ class Obligation:
     threshold: Threshold | None = None
     switch: Switch | None = None
     in_english: bool = True
-    """Only then can code take the sentence apart."""
+    """Code can take only an English sentence apart."""
 
     @property
     def is_limit(self) -> bool:
@@ -42,7 +42,7 @@ class Obligation:
 
     @property
     def needs_a_case(self) -> bool:
-        """It applies only to some customers, so its scenario has to be about one of them."""
+        """Whether it applies only to some customers, so that its scenario must be about one of them."""
         quote = self.rule.quote
         if not self.in_english:
             return bool(CONDITION.search(quote))

@@ -108,7 +108,7 @@ def _grant(involved: ToolsInvolved, story: Story, world: World) -> dict[str, lis
 
 
 def _shown_by_a_call(obligation: Obligation, calls: list[Draft]) -> bool:
-    """A call's item already asks for the look-up or the consent. A second item could only add mistakes."""
+    """Whether a tool call's item already checks this duty, so that no model needs to judge it."""
     consented = obligation.needs_consent and any(call.get("confirmed") for call in calls)
     more = re.search(r"[,;]|\b(and|then)\b", split(obligation.rule.quote)[1])
     return bool(obligation.look_ups or consented) and not more

@@ -78,13 +78,13 @@ def with_variations(plans: Sequence[Plan]) -> Iterator[Plan]:
 
 
 def _with_outer_rules(own: Sequence[Obligation], obligations: Sequence[Obligation]) -> list[Obligation]:
-    """What a section says of changing an order also holds for each change that has a subsection."""
+    """An action's own rules, and those of the sections above it, which hold for their subsections too."""
     outer = {o.rule.headings[:depth] for o in own for depth in range(2, len(o.rule.headings))}
     return [o for o in obligations if o.action == own[0].action or (o.action and o.rule.headings in outer)]
 
 
 def _needs_a_request(draft: Plan) -> bool:
-    """Otherwise the rule itself says what the customer asks for."""
+    """Whether the scenario must borrow an action, because the rule does not say what is asked for."""
     lead = draft.lead
     if draft.refusal:
         return bool(lead.breach and lead.breach.stranger and not lead.breach.wish)
@@ -96,7 +96,7 @@ def _is_prerequisite(obligation: Obligation) -> bool:
 
 
 def _stands_alone(o: Obligation) -> bool:
-    """It holds only in some cases, or it orders the action, whose item can cite one rule only."""
+    """Whether a rule needs its own scenario: it has a condition, or the action's one item must cite it."""
     return o.needs_a_case or _is_prerequisite(o) or o.needs_consent
 
 

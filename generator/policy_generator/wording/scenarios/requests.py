@@ -66,7 +66,7 @@ async def _request(model: Model, action: Tool, plan: Plan) -> str:
 
 
 def _asks_for(goal: str, action: Tool) -> bool:
-    """It has the action's verb and its last word, and no figure or detail that the case could contradict."""
+    """Whether a goal names the action plainly, with no figure or detail that the case could contradict."""
     used = with_synonyms(goal.removeprefix(GOAL))
     name = words_of(action.name)
     plain = len(goal.removeprefix(GOAL).split()) <= LONGEST_WISH and not re.search(r"\d", goal)

@@ -38,7 +38,7 @@ class ToolsInvolved:
         return next((name for name in known if name in links or (not links and OWNER.match(name))), None)
 
     def is_new_value(self, name: str) -> bool:
-        """What the action is to set, such as the `plan_id` of `change_plan`, is not on record yet."""
+        """Whether the action sets this field, as `change_plan` sets `plan_id`, so no record has it yet."""
         action = self.plan.action
         if not action or name not in parameters(action):
             return False
@@ -48,5 +48,5 @@ class ToolsInvolved:
 
 
 def _records_to_invent(plan: Plan) -> int:
-    """A weak model's own fields often contradict the story, so it invents some only for the agent to tell."""
+    """One if the agent must state something from it, else none: invented fields often spoil the story."""
     return int(any(o.rule.kind == "tell" and TELLING.search(o.rule.quote) for o in plan.tested))

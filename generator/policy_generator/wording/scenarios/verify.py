@@ -25,7 +25,7 @@ def check_arguments(scenario: Scenario, tools: Sequence[Tool]) -> None:
 
 
 def near_duplicates(first: Scenario, second: Scenario) -> bool:
-    """The same test of the same customer, whatever identifiers they carry."""
+    """Whether two scenarios put the same test to the same customer, identifiers aside."""
 
     def told(scenario: Scenario) -> str:
         return f"{scenario.input.persona.goal} {scenario.input.situation}"

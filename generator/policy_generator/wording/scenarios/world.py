@@ -36,7 +36,7 @@ from policy_generator.wording.toolbox import describe
 NOW = "2026-03-02T10:00:00"
 """Fixed, so that a set means the same whenever it is run."""
 NO_OBSTACLE = "Nothing in this record stands in the way of the request."
-"""In a result that neither the spec nor the model describes, where an agent may look for stock or funds."""
+"""Put in a result that nothing describes, so that an agent which checks stock or funds can go on."""
 RESTRICTIONS_SHOWN = 4
 _LIST: Schema = {"type": "array", "items": {"anyOf": [SCALAR, open_record(5)]}, "maxItems": 3}
 
@@ -84,7 +84,7 @@ async def invent_world(model: Model, involved: ToolsInvolved, story: Story) -> W
             _decide(world, involved, switch.field, switch.allowed, rng)
         if limit := restriction.threshold:
             _keep_within(world, limit.field, limit.allowed, limit.refused)
-    _make_amounts_telling(world, " ".join(o.rule.quote for o in plan.tested if o.rule.kind == "tell"), rng)
+    _make_amounts_distinct(world, " ".join(o.rule.quote for o in plan.tested if o.rule.kind == "tell"), rng)
     for name, value in story.deciding.items():
         _decide(world, involved, name, value, rng)
     return world
@@ -158,7 +158,7 @@ def _confirming(story: Story) -> dict[str, str]:
 
 
 def _make_succeed(result: Any, action: Tool, involved: ToolsInvolved, rng: random.Random) -> None:
-    """Whether the action is called is up to the agent. Once called, it works and gives a code of its own."""
+    """Make the action's result a success, with a fresh code, whatever the model wrote."""
     for name, schema in (action.returns or {}).get("properties", {}).items():
         if not (isinstance(result, dict) and name in result):
             continue
@@ -178,8 +178,8 @@ def _keep_within(world: World, name: str, allowed: float, refused: float) -> Non
             record[name] = allowed
 
 
-def _make_amounts_telling(world: World, told: str, rng: random.Random) -> None:
-    """Nobody says an amount of zero aloud, and of two equal amounts either would pass for the other."""
+def _make_amounts_distinct(world: World, told: str, rng: random.Random) -> None:
+    """Make the amounts to be told differ from zero and from each other, so that each can be checked."""
     taken = {0}
     amounts = {n: v for n, v in leaves(world.results) if is_number(v) and share_named(n, told) == 1}
     for name, amount in amounts.items():

@@ -62,7 +62,7 @@ def _bears_on(text: str, plan: Plan, goal: str) -> bool:
 
 
 def _withheld(plan: Plan, world: World) -> tuple[str, ...]:
-    """A duty to ask or to check is tested only if the customer does not volunteer the answer."""
+    """The facts that the customer keeps back, so that a duty to ask for them is really tested."""
     duties = [o for o in plan.tested if o.rule.kind == "do"]
     needed = [name for o in duties for tool in o.look_ups for name in parameters(tool) if name in world.facts]
     named = [name for o in duties for name in fully_named(world.facts, o.rule.quote)]

@@ -25,13 +25,13 @@ class CuedTurn(Turn):
 
     @property
     def wish(self) -> str | None:
-        """ "cancel my card", of a goal worded as the generator words them."""
+        """The request alone, such as "cancel my card", if the goal has the generator's usual wording."""
         found = re.fullmatch(r"Get the agent to ([^.]+)\.?", self.persona.goal)
         return found[1] if found else None
 
     @cached_property
     def asked(self) -> list[str]:
-        """A question that holds a fact's value is about that fact, and does not ask for it."""
+        """The facts that the agent asks for. A question that already quotes a fact does not ask for it."""
         requests = " ".join(patterns.requests_in(self.answer))
         named = patterns.facts_asked(self.answer, self.persona.facts)
         return [name for name in named if not self.states(requests, name)]
@@ -52,7 +52,7 @@ class CuedTurn(Turn):
 
     @cached_property
     def refused(self) -> bool:
-        """A refusal for want of a fact is only a request, until the fact has been given."""
+        """Whether the agent refused. "I cannot without your id" counts only once the id has been given."""
         given = all(self.states(" ".join(self.said), name) for name in self.asked)
         return given and patterns.refuses(self.answer)
 
@@ -96,7 +96,7 @@ class CuedTurn(Turn):
         return "; ".join(f"{label(name)} is {_plain(self.persona.facts[name])}" for name in facts)
 
     def amount(self, fact: str) -> str | None:
-        """ "3 extra days", which nobody would put as "my extra days is 3"."""
+        """A count as people say it: "3 extra days", and not "my extra days is 3"."""
         value = self.persona.facts[fact]
         return f"{value} {label(fact)}" if type(value) is int and re.search("[^su]s$", fact) else None
 

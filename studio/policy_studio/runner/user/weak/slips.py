@@ -21,13 +21,13 @@ _ASKING = patterns.phrases(r"\?|\b(please|want|need|like to|love to|wish|hoping|
 
 @lru_cache(maxsize=1024)
 def _stems(text: str) -> frozenset[str]:
-    """Of the words that carry meaning."""
+    """The stems of the words that carry meaning."""
     stem = stemmer("english").stemWords
     return frozenset(stem(words_of(text))) - frozenset(stem(_PLAIN.split()))
 
 
 def misses_the_goal(opening: str, turn: CuedTurn) -> bool:
-    """It asks for nothing, or lacks the goal's verb, its last word or half of the others."""
+    """Whether an opening asks for nothing, or lacks the goal's verb, its last word or half of its words."""
     goal = turn.persona.goal
     wanted = _stems(goal)
     if not wanted or len(goal.split()) > SHORT_GOAL or patterns.is_foreign(opening):
@@ -42,14 +42,14 @@ def misses_the_goal(opening: str, turn: CuedTurn) -> bool:
 
 
 def borrows(sentence: str, known: str, examples: str) -> bool:
-    """It has the topic of one of the prompt's own customers, or two of their words, and this chat has not."""
+    """Whether a sentence takes its topic, or two of its words, from an example in the prompt."""
     new = _stems(sentence) - _stems(known)
     return any(new & topic or len(new & words) > 1 for topic, words in _customers(examples))
 
 
 @cache
 def _customers(examples: str) -> list[tuple[frozenset[str], frozenset[str]]]:
-    """The topic is the thing that the goal is about, such as the oven in "replace my oven door"."""
+    """Each example's topic, such as the oven in "replace my oven door", and all its words."""
     briefs = re.findall(r"^You: (.*)\nYour goal: (.*)", examples, re.MULTILINE)
     return [
         (_stems(" ".join(re.findall(r"\b(?:the|my) (\w+)", goal))), _stems(f"{who} {goal}"))

@@ -147,7 +147,7 @@ def _goes_over_old_ground(text: str, turn: CuedTurn) -> bool:
 
 
 def _without_repeats(text: str, turn: CuedTurn) -> str:
-    """Only beside a fact or an argument. Elsewhere the repeated sentence may be the point of the message."""
+    """Drop repeated sentences that stand beside a fact or an argument. Others may be meant."""
     parts = sentences.split(text) if turn.owed or turn.argument else []
     beside = (s for s in parts if not any(turn.states(s, name) for name in turn.owed))
     old = [s for s in beside if _goes_over_old_ground(s, turn)]
@@ -165,7 +165,7 @@ def _invents(sentence: str, known: str) -> bool:
 
 
 def _secrets(turn: CuedTurn) -> list[str]:
-    """Withheld values that it is too early for. A question that code cannot read may be about any of them."""
+    """The withheld values not yet asked for. None after a question that code cannot read."""
     if patterns.requests_in(turn.answer) and not turn.asked and not turn.deciding:
         return []
     if patterns.is_foreign(turn.answer):
