@@ -28,7 +28,7 @@ class _Call(Frozen):
 
 class _Reading(Frozen):
     id: int
-    reasoning: str
+    explanation: str
     granted: bool
     calls: tuple[_Call, ...] = ()
     figures: tuple[float, ...] = ()
@@ -52,7 +52,7 @@ class _Review(Frozen):
 class Dispute:
     story: Story
     difference: str
-    reasoning: str
+    explanation: str
 
     @property
     def case(self) -> str:
@@ -86,7 +86,7 @@ class CrossCheck:
         )
         readings = ((story, self._readings[_shown(story)]) for story in stories)
         return [
-            Dispute(s, found, r.reasoning) for s, r in readings if (found := next(_differences(s, r), None))
+            Dispute(s, found, r.explanation) for s, r in readings if (found := next(_differences(s, r), None))
         ]
 
     async def objections(self, playbook: Playbook) -> list[str]:

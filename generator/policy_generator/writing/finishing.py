@@ -105,7 +105,7 @@ def _with_disputes(playbook: Playbook, disputes: Sequence[Dispute]) -> Playbook:
     """A dispute stays in the playbook until someone settles it, so revisions keep showing it."""
     found = [
         Ambiguity(
-            rules=d.story.rules, text=f"{d.difference} The reader's reasons: {d.reasoning}", case=d.case
+            rules=d.story.rules, text=f"{d.difference} The reader's reasons: {d.explanation}", case=d.case
         )
         for d in {dispute.story.place: dispute for dispute in disputes}.values()
     ]

@@ -58,7 +58,7 @@ class Settling:
         for turn in range(REVISIONS + len(plan.cases.playbook.rules) // RULES_A_ROUND):
             disputes = [d for d in settled.disputes if new_rules is None or set(new_rules) & _cited(d.story)]
             doubts += [
-                f"{d.story.place}, on {d.case}. {d.difference} They reason: {d.reasoning}" for d in disputes
+                f"{d.story.place}, on {d.case}. {d.difference} They reason: {d.explanation}" for d in disputes
             ]
             gaps = [g for g in settled.plan.gaps if new_rules is None or any(rule in g for rule in new_rules)]
             if not doubts and not any(turn == 0 or gap.startswith("Nothing cites") for gap in gaps):
