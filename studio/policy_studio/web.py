@@ -156,7 +156,7 @@ def no_reply(error: BaseException, seconds: float) -> NoReplyError:
         cause = str(chain[-1]) if isinstance(chain[-1], OSError) else ""
         return UnreachableError(
             f"cannot connect ({cause or type(chain[-1]).__name__})",
-            "Check base_url, and that the server is up.",
+            "Check the address, and that the server is up.",
         )
     if "Credential" in names:
         return UnreachableError(str(chain[-1]), "Check the AWS profile.")

@@ -4,6 +4,7 @@ import os
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
@@ -86,13 +87,14 @@ def _remote(settings: ModelSettings, key: str | None, headers: dict[str, str]) -
     from policy_studio.providers.compatible import ChatCompletions
     from policy_studio.providers.remote import RemoteModel
 
-    def hosted() -> "Wire":
+    def hosted(without_v1: bool = False) -> "Wire":
         from policy_studio.providers.hosted import Hosted
 
-        return Hosted(settings, key, headers)
+        return Hosted(settings, key, headers, without_v1=without_v1)
 
     secrets = [key or "", *secrets_in(settings.address), *header_secrets(settings.headers)]
     if not settings.starts_on_chat_completions:
-        return RemoteModel(settings, hosted(), secrets)
+        is_gateway = settings.provider == "anthropic" and settings.base_url
+        return RemoteModel(settings, hosted(), secrets, partial(hosted, True) if is_gateway else None)
     fallback = hosted if settings.provider == "openai" and not settings.api else None
     return RemoteModel(settings, ChatCompletions(settings, key, headers), secrets, fallback)

@@ -43,8 +43,11 @@ class _Prepared(NamedTuple):
 
 
 class Hosted:
-    def __init__(self, settings: ModelSettings, key: str | None, headers: dict[str, str]) -> None:
-        self._client = http_client(settings)
+    def __init__(
+        self, settings: ModelSettings, key: str | None, headers: dict[str, str], *, without_v1: bool = False
+    ) -> None:
+        """`without_v1` is for a gateway that serves Anthropic's API right under its own path."""
+        self._client = http_client(settings, without_v1)
         self._model = hosted_model(settings, key, self._client)
         self._options = own_options(settings, key, headers)
         self._hottest = 1 if settings.provider in ("anthropic", "bedrock") else 2

@@ -34,7 +34,7 @@ _WANTS_RESPONSES = re.compile(r"v1/responses|responses api")
 
 
 class RemoteModel:
-    """`fallback` opens the Responses API, for a gateway that turns out to need it."""
+    """`fallback` opens a second way in, for a gateway that turns out not to serve the first."""
 
     def __init__(
         self,
@@ -122,9 +122,9 @@ class RemoteModel:
         seconds = self._settings.timeout * max(1, asked.max_tokens / TOKENS_IN_A_TIMEOUT)
         limit = max(FEWEST_TOKENS, asked.max_tokens + (self._room if roomy else 0))
         request = _limited(asked, min(limit, self._output_limit or limit))
-        prepared = self._wires[-1].prepare(request)
+        wire = self._wires[-1]
+        prepared = wire.prepare(request)
         while True:
-            wire = self._wires[-1]
             await self._wait_for_allowance(request)
             try:
                 return await wire.send(prepared, seconds)
@@ -136,14 +136,15 @@ class RemoteModel:
             complaint = reply.text.casefold()
             if _is_about_the_request(reply) and _STARVED.search(complaint):
                 return Answer(Completion("", Usage(calls=1), truncated=True), reasoned=True)
-            if self._fallback and _needs_responses(reply):
+            if self._fallback and wire is self._wires[0] and _needs_another_way(reply):
                 self._wires[1:] = self._wires[1:] or [self._fallback()]
             elif lower := self._lower_limit(reply, request.max_tokens, asked.max_tokens):
                 request = _limited(request, lower)
             elif _is_about_the_request(reply) and not _is_too_long(complaint):
                 wire.adapt(prepared, request, complaint)
-            sent, prepared = prepared, self._wires[-1].prepare(request)
-            if prepared == sent:
+            tried, wire = (wire, prepared), self._wires[-1]
+            prepared = wire.prepare(request)
+            if (wire, prepared) == tried:
                 raise failure(reply, self._settings.key_variable)
 
     def _lower_limit(self, reply: Reply, sent: int, visible: int) -> int | None:
@@ -185,7 +186,7 @@ def _is_too_long(complaint: str) -> bool:
     return bool(_PAST_THE_OUTPUT_LIMIT.search(complaint) or _PAST_THE_CONTEXT.search(complaint))
 
 
-def _needs_responses(reply: Reply) -> bool:
+def _needs_another_way(reply: Reply) -> bool:
     complaint = reply.text.casefold()
     no_such_path = reply.status in (404, 405) and "model" not in complaint
     return no_such_path or (reply.status < 500 and bool(_WANTS_RESPONSES.search(complaint)))

@@ -15,12 +15,14 @@ LONGEST_SILENCE = 24 * 3600
 """For the clients' own clocks, which would otherwise run out before the deadline of a long answer."""
 
 
-def http_client(settings: ModelSettings) -> httpx2.AsyncClient:
+def http_client(settings: ModelSettings, without_v1: bool) -> httpx2.AsyncClient:
     """With the proxy and certificates that `web` uses, and any login or query that base_url holds."""
     address = httpx2.URL(settings.address)
 
-    async def add_query(request: httpx2.Request) -> None:
+    async def readdress(request: httpx2.Request) -> None:
         request.url = request.url.copy_merge_params(address.params)
+        if without_v1:
+            request.url = request.url.copy_with(path=request.url.path.replace("/v1/messages", "/messages"))
 
     return httpx2.AsyncClient(
         verify=certificates(settings.address),
@@ -29,7 +31,7 @@ def http_client(settings: ModelSettings) -> httpx2.AsyncClient:
         auth=(address.username, address.password) if address.userinfo else None,
         timeout=httpx2.Timeout(LONGEST_SILENCE, connect=CONNECT_SECONDS),
         limits=httpx2.Limits(),
-        event_hooks={"request": [add_query] if address.query else []},
+        event_hooks={"request": [readdress] if address.query or without_v1 else []},
     )
 
 

@@ -186,7 +186,7 @@ def test_a_stream_that_breaks_off_is_an_error(service):
 def test_a_closed_schema_is_enforced_until_it_is_refused(service):
     complaints = (
         refusal(400, "The schema is too complex"),
-        refusal(400, "max_tokens: 9000 > 8192, the maximum"),
+        refusal(400, "max_tokens: 4000 > 2048, the maximum"),
     )
     with JsonServer(*complaints, service.says("{}")) as server:
         assert asked(service, server, Request(CHAT, max_tokens=4000, schema=CLOSED)).text == "{}"
@@ -228,6 +228,12 @@ def test_anthropics_address_may_be_written_with_or_without_v1(given, path):
         asked(CLAUDE, server, base_url=server.url + given)
     reached, _, query = server.received[0].path.partition("?")
     assert (reached, "k=1" in query) == (path, "k=1" in given)
+
+
+def test_a_gateway_that_has_no_v1_under_its_path_is_found():
+    with JsonServer(Raw(404, "Not found"), claude("yes")) as server:
+        assert asked(CLAUDE, server, base_url=server.url + "/claude").text == "yes"
+    assert server.received[1].path.partition("?")[0] == "/claude/messages"
 
 
 def test_an_agent_that_spoke_with_its_call_need_add_nothing():

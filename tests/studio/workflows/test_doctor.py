@@ -85,3 +85,11 @@ def test_a_prompt_versions_model_is_taken_through_a_tool_round(tmp_path):
         write_project(tmp_path, unused, system=system, models=on(server))
         statuses = [doctor(tmp_path, "--exam", "none")["version draft"]["status"] for _ in range(2)]
     assert (statuses, server.bodies[1]["messages"][-1]["role"]) == (["ok", "weak"], "tool")
+
+
+def test_a_strong_generator_must_compile_a_playbook(tmp_path):
+    with ModelServer() as server:
+        write_project(tmp_path, server, generator="small")
+        check = doctor(tmp_path, "--exam", "generator")["generator exam"]
+    assert check["status"] == "weak"
+    assert "wrote no playbook" in check["detail"] and '"capability: weak"' in check["detail"]

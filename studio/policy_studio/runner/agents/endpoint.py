@@ -72,7 +72,7 @@ class _Turn(NamedTuple):
     text: str | None
     calls: list[Any]
     parts: list[Any]
-    """Everywhere that a call could stand."""
+    """Where a call that is not among them could stand."""
 
 
 class HttpAgent(Agent):
@@ -138,7 +138,7 @@ class HttpAgent(Agent):
             await converse(dialogue, answer)
         except (ReplyError, NoReplyError, JMESPathError) as error:
             advice = f". {error.advice}" if isinstance(error, UnreachableError) else ""
-            cause = excerpt(f"{error}{advice}".replace("base_url", "the url"), self._secrets)
+            cause = excerpt(f"{error}{advice}", self._secrets)
             raise AgentError(f"{public_address(self._settings.url)}: {cause}") from None
 
     async def _post(self, values: dict[str, Any]) -> Reply:
@@ -177,11 +177,12 @@ class HttpAgent(Agent):
         usual = HttpSettings.model_fields
         texts = [whole] if self._settings.answer == usual["answer"].default else stream.events
         calls = [whole] if self._settings.tool_calls == usual["tool_calls"].default else stream.events
+        elsewhere = [e for e in stream.events if not (_CHOICES.search(e) or self._calls.search(e))]
         return _Turn(
             whole,
             "".join(self._text_in(event) or "" for event in texts),
             whole_calls(piece for event in calls for piece in _listed(self._calls.search(event))),
-            [whole, *(event for event in stream.events if not _CHOICES.search(event))],
+            [whole, *elsewhere] if stream.chunks else elsewhere,
         )
 
     def _text_in(self, value: Any) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from importlib.resources import files
 
-from policy_generator.generate import GenerationError, generate
+from policy_generator.generate import GenerationError, exam, generate
 from policy_generator.llm.asking import UnusableAnswerError
 from policy_generator.llm.model import Message, Model
 from policy_generator.scenario import Scenario
@@ -75,6 +75,10 @@ async def examine_simulated_user(model: Model) -> Marks:
 
 
 async def examine_generator(model: Model) -> Marks:
+    """A strong model compiles a playbook. A weak one only has to find the rules."""
+    if model.capability == "strong":
+        why_not = await exam(model)
+        return Marks(1, (f"cannot compile a short policy: {why_not}",) if why_not else ())
     try:
         made = await generate(_POLICY, (), model, count=1)
     except (GenerationError, UnusableAnswerError):

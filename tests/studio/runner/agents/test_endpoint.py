@@ -60,9 +60,9 @@ def test_any_other_stream_is_read_event_by_event(reply, answer):
     assert said(talk(reply, answer=answer)[0], "assistant") == ["It is $25"]
 
 
-def test_a_call_and_its_result_in_two_events_are_one_call():
-    asked = {key: value for key, value in REFUND.items() if key != "result"}
-    reply = events({"calls": asked}, {"calls": {"id": "c1", "result": "ok"}}, {"reply": "Done."})
+def test_a_call_and_its_result_in_several_events_are_one_call():
+    parts = {"name": "refund", "arguments": '{"method"'}, {"arguments": ': "cash"}'}, {"result": "ok"}
+    reply = events(*({"calls": {"id": "c1"} | part} for part in parts), {"reply": "Done."})
     talked, received = talk(reply, **OWN)
     assert (calls(talked), len(received), talked.error) == ([("refund", {"method": "cash"})], 1, None)
 
