@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -22,7 +23,8 @@ def talk(case):
 
 def pytest_in(folder, *words):
     command = [sys.executable, "-m", "pytest", "-p", "policy_studio.pytest_plugin", "-rA", *words]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    env = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}  # Other plugins take seconds to load.
+    return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
 
 
 def test_the_selected_scenarios_are_played_together_and_an_error_is_no_failure(tmp_path):

@@ -27,6 +27,9 @@ COMMANDS = {
     "runs judge": "run-1",
     "runs list": "",
     "compare": "run-1 run-2",
+    "trend": "",
+    "runs tag": "run-1 release=1",
+    "runs export": "run-1 --folder baseline",
     "labels export": "run-1 --out sheet.csv",
     "simulated-users": "run-1",
     "gate": "run-2 --baseline run-1",
@@ -38,7 +41,7 @@ COMMANDS = {
 
 
 def surface(folder):
-    return {*_names(), *_flags(get_command(app), "policy-studio"), *_answers(folder)}
+    return {*_names(), *_api(), *_flags(get_command(app), "policy-studio"), *_answers(folder)}
 
 
 def _names():
@@ -49,6 +52,14 @@ def _names():
                 parameters = list(inspect.signature(member).parameters)[1:] if callable(member) else []
                 yield f"{owner.__name__}.{name}"
                 yield from (f"{owner.__name__}.{name} {n} {p}" for n, p in enumerate(parameters, 1))
+
+
+def _api():
+    for name, method in inspect.getmembers(policy_studio.Studio, inspect.isroutine):
+        if not name.startswith("_"):
+            yield f"Studio.{name}"
+            for n, p in enumerate(inspect.signature(method).parameters.values()):
+                yield f"Studio.{name} {'*' if p.kind is p.KEYWORD_ONLY else n} {p.name}"
 
 
 def _flags(command, path):

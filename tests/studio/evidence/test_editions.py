@@ -19,7 +19,10 @@ from support.evidence import RULES, a_run, a_set, stored_run, stored_set
 OLD = a_set(40)
 _EDITED = [s.model_copy(update={"title": "Anew"}) for s in OLD.scenarios[:10]] + list(OLD.scenarios[10:])
 NEW = a_set(40, id="set-2", scenarios=_EDITED, digest=digest(*_EDITED))
-RULE = "require_validated_evaluators: false\nrules: [{id: drop, metric: %s, max_drop: 0.15, across_revisions: %s}]"
+RULE = """
+require_validated_evaluators: false
+rules: [{id: drop, metric: %s, max_drop: 0.15, across_revisions: %s}]
+"""
 
 
 def test_only_unchanged_scenarios_are_paired():

@@ -18,6 +18,7 @@ def talk(case):
     user = case.simulated_user()
     user.opening()
     user.reply("Which card is it?")
+    user.reply("And since when have you had it?")
     user.end("The fee is $25.")
 """
 
@@ -35,8 +36,8 @@ def customer(request):
 def test_with_64_at_once_a_run_stays_under_its_cap_and_a_higher_one_finishes_it(tmp_path, tokens):
     each = tokens + 2
     with ModelServer(customer, prompt_tokens=tokens) as server:
-        set_id = priced(tmp_path, server, 128)
-        cap = 200 * each
+        set_id = priced(tmp_path, server, 80)
+        cap = 150 * each
         stopped = cli_json(tmp_path, "run", set_id, "--concurrency", 64, "--max-cost", cap, code=5)
         assert cap * 0.9 < len(server.requests) * each == stopped["spent"]["cost"] <= cap
         assert "cost cap" in stopped["stopped_because"]
@@ -47,7 +48,7 @@ def test_with_64_at_once_a_run_stays_under_its_cap_and_a_higher_one_finishes_it(
         assert len(server.requests) * each <= cap
 
         done = cli_json(tmp_path, "runs", "resume", "run-1", "--max-cost", 10 * cap)
-        assert (done["status"], done["counts"]["passed"]) == ("finished", 128)
+        assert (done["status"], done["counts"]["passed"]) == ("finished", 80)
         assert done["spent"]["cost"] == len(server.requests) * each
 
 
@@ -58,14 +59,14 @@ def test_a_server_that_reports_no_usage_cannot_outrun_the_cap(tmp_path):
 
 
 def test_a_capped_set_says_what_it_spent_and_pays_for_no_answer_twice(tmp_path):
-    with ModelServer(every_role, prompt_tokens=5000) as server:
+    with ModelServer(every_role, prompt_tokens=50_000) as server:
         start_example(tmp_path, server)
         config = tmp_path / "studio.yaml"
         config.write_text(config.read_text().replace("generator:\n", f"generator:\n  prices: {PRICES}\n"))
         create = ("sets", "create", "policy.md", "--tools", "tools.json", "--count", 2)
-        stopped = cli_json(tmp_path, *create, "--max-cost", 60_000, code=5)
+        stopped = cli_json(tmp_path, *create, "--max-cost", 120_000, code=5)
         assert stopped["status"] == "error" and "cost cap" in stopped["error"]
-        assert 0 < stopped["usage"]["cost"] == len(server.requests) * 5002 <= 60_000
+        assert 0 < stopped["usage"]["cost"] == len(server.requests) * 50_002 <= 120_000
         done = cli_json(tmp_path, "sets", "resume", "set-1", "--max-cost", 1e7)
         assert done["usage"]["calls"] == len(server.requests) == cli_json(tmp_path, *create)["usage"]["calls"]
 

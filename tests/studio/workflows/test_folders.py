@@ -2,8 +2,10 @@ import json
 import os
 import re
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -19,6 +21,7 @@ from policy_studio.workflows.project.studio import Studio
 from policy_studio.workflows.sets.revise import changes, revise
 from support.cli import cli_json
 from support.evidence import a_set, filled, stored_run, stored_set
+from support.old_studio import FIXTURES
 from support.project import AGENT, ModelServer, import_scenarios, write_project
 from support.shared import ROOT
 
@@ -122,6 +125,20 @@ def test_a_baseline_brings_the_labels_that_were_given_on_another_run(studios):
     assert import_run(there, folder) == imported and import_run(here, folder).run_id == baseline
     assert draws.validation(there, imported.run_id) == draws.validation(here, baseline)
     assert there.store.runs.get(imported.run_id).conversations == here.store.runs.get(baseline).conversations
+
+
+def test_what_the_first_release_stored_can_be_revised_and_taken_to_another_machine(studios, tmp_path):
+    _, there, folder = studios
+    (old := tmp_path / "old" / ".policy-studio").mkdir(parents=True)
+    (old.parent / "studio.yaml").write_text("system: {name: card-desk}")
+    with closing(sqlite3.connect(old / "studio.db")) as connection:
+        connection.executescript((FIXTURES / "0001.sql").read_text(encoding="utf-8"))
+    here = Studio.open(old.parent)
+    export_run(here, "run-1", folder)
+    run_id = import_run(there, folder).run_id
+    assert there.store.runs.get(run_id).set_digest == here.store.sets.get("set-1").digest
+    assert draws.validation(there, run_id) == draws.validation(here, "run-1")
+    assert changes(here, revise(here, "set-1", drop=["S-01"])).removed == ("S-01",)
 
 
 def test_the_manuals_ci_job_needs_only_what_is_in_git_and_blocks_a_regression(tmp_path):

@@ -6,14 +6,17 @@ from policy_generator.base.errors import InputError
 from policy_generator.scenario import Basis
 from policy_studio.results.sets import Origin
 from policy_studio.store.records import Flag
+from policy_studio.workflows.git.set_folder import tool_spec
 from policy_studio.workflows.project.studio import Studio
 from policy_studio.workflows.sets.edits import as_generated, edit_again, edits_between
 from policy_studio.workflows.sets.revise import next_scenario_id, revise
+from support import courses
 from support.cli import Started, cli, cli_json
 from support.evidence import RULES, a_set
-from support.project import ModelServer, every_role, start_example
+from support.project import ModelServer, every_role, start_example, write_project
 
 CREATE = ("sets", "create", "policy.md")
+BASIS = (Basis(request="cancel", row="allowed", allowed=True, why="It is theirs."),)
 
 
 @pytest.fixture
@@ -68,15 +71,40 @@ def test_branches_never_give_one_id_to_two_rules_even_when_made_at_once(desk):
     assert all(b["rules"][:5] == first["rules"] and len(b["scenarios"]) == 3 for b in branches)
 
 
-def test_a_set_that_a_model_ruins_says_what_it_spent(desk):
-    folder, _, server = desk
-    server.requests.clear()
-    server.answer = lambda request: "Lorem ipsum."
-    failed = cli_json(folder, *CREATE, code=5)
-    assert failed["status"] == "error" and 0 < failed["usage"]["calls"] <= len(server.requests)
-    assert "So far it has taken" in cli(folder, "sets", "show", failed["id"]).stdout
-    server.answer = every_role
-    assert cli_json(folder, "sets", "resume", failed["id"])["usage"]["calls"] > failed["usage"]["calls"]
+def test_a_set_with_a_playbook_keeps_its_edits_through_git_and_a_later_edition(tmp_path):
+    with ModelServer(courses.over_http()) as server:
+        for name in ("here", "there"):
+            (tmp_path / name).mkdir()
+            write_project(tmp_path / name, server, generator="small")
+            (tmp_path / name / "policy.md").write_text(courses.POLICY)
+        here, there = tmp_path / "here", tmp_path / "there"
+        (here / "tools.json").write_text(tool_spec(courses.TOOLS))
+        first = cli_json(here, *CREATE, "--tools", "tools.json")
+        refusals = [s["id"] for s in first["scenarios"] if s["basis"][0]["row"] == "many"]
+        kept = next(s for s in first["scenarios"] if s["id"] not in refusals)
+        (here / "put.json").write_text(json.dumps(kept | {"title": "By hand"}))
+        second = cli_json(here, "sets", "revise", "set-1", "--put", "put.json", "--drop", ",".join(refusals))
+        assert second["strength"]["killed"] < first["strength"]["killed"]
+
+        cli_json(here, "sets", "export", "set-2", "--folder", there / "set")
+        assert cli_json(there, "sets", "import", "set")["digest"] == second["digest"]
+        server.requests.clear()
+        third = cli_json(there, *CREATE, "--revises", "set-1")
+    assert (third["scenarios"], third["strength"]) == (second["scenarios"], second["strength"])
+    assert server.requests == []
+
+
+def test_junk_from_the_model_costs_only_the_answers_that_were_junk(tmp_path):
+    with ModelServer(courses.over_http(dress="Lorem ipsum.")) as server:
+        write_project(tmp_path, server, generator="small")
+        (tmp_path / "policy.md").write_text(courses.POLICY)
+        (tmp_path / "tools.json").write_text(tool_spec(courses.TOOLS))
+        assert "So far it has taken" in cli(tmp_path, *CREATE, "--tools", "tools.json").stdout
+        server.requests.clear()
+        server.answer = courses.over_http()
+        assert cli_json(tmp_path, "sets", "resume", "set-1")["status"] == "ready"
+    steps = {courses.step_of([message["content"] for message in r["messages"]]) for r in server.requests}
+    assert steps == {"dress"}
 
 
 def test_an_edit_that_makes_no_sense_stores_nothing(tmp_path):
@@ -99,15 +127,13 @@ def test_an_edit_that_makes_no_sense_stores_nothing(tmp_path):
 class TestEditsInALaterEdition:
     """S-01 was corrected, S-02 dropped, and S-04 added."""
 
-    basis = (Basis(request="cancel", row="allowed", allowed=True, why="It is theirs."),)
-    one, two, three = generated = [
-        s.model_copy(update={"basis": b}) for b in [basis] for s in a_set(3).scenarios
-    ]
+    generated = tuple(scenario.model_copy(update={"basis": BASIS}) for scenario in a_set(3).scenarios)
+    one, two, three = generated
     edited = (retitled(one), three, retitled(three, id="S-04"))
     earlier = a_set(3, scenarios=edited, origin=Origin(edits=edits_between(generated, edited)))
 
     def test_the_generator_is_shown_the_set_as_it_wrote_it(self):
-        assert list(as_generated(self.earlier)) == self.generated
+        assert as_generated(self.earlier) == self.generated
 
     def test_they_hold_while_their_cases_come_back(self):
         again = edit_again(self.earlier, self.generated, RULES)

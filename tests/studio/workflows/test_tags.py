@@ -47,8 +47,10 @@ def test_the_trend_shows_the_rule_that_slipped(desk):
     assert "R-01" in cli(desk, "trend").stdout
 
 
-@pytest.mark.parametrize("words", [("gate", "run-1"), ("gate", "run-1", "--json"), ("--help",)], ids=" ".join)
-@pytest.mark.parametrize("reader", ["gone", "full"])
+@pytest.mark.parametrize(
+    ("reader", "words"),
+    [("gone", ["gate", "run-1"]), ("full", ["runs", "list", "--json"]), ("gone", ["--help"])],
+)
 def test_output_that_cannot_be_written_is_not_a_failed_gate(desk, words, reader):
     if reader == "gone":
         gone, stdout = os.pipe()

@@ -27,6 +27,7 @@ from policy_studio.workflows.git.folders import (
 )
 from policy_studio.workflows.project.studio import Studio
 from policy_studio.workflows.sets.create import SetRequest, ready_set
+from policy_studio.workflows.sets.edits import strength_after
 from policy_studio.workflows.sets.lineage import used_rule_ids
 from policy_studio.workflows.sets.revise import check_citations, with_scenarios
 
@@ -50,6 +51,7 @@ class Manifest(Frozen):
     sources: str
     """A digest of the policy and playbook that the rules and scenarios were made from."""
     settings: dict[Literal["count", "model", "now"], JsonValue]
+    digest: str
     scenarios: tuple[str, ...]
     """Their order. A file that is not listed comes last."""
     strength: Strength | None = None
@@ -72,6 +74,7 @@ def set_files(studio: Studio, set_id: str) -> dict[str, str]:
         generator=found.generator,
         sources=_sources(found.policy, found.playbook),
         settings={key: request[key] for key in ("count", "model", "now") if request.get(key)},
+        digest=found.digest,
         scenarios=tuple(scenario.id for scenario in found.scenarios),
         strength=found.strength,
         remarks=found.remarks,
@@ -175,6 +178,8 @@ def read_set(studio: Studio, folder: Path, encoding: str) -> tuple[SimulationSet
         origin=manifest.origin,
     )
     check_citations(draft, scenarios, str(folder / RULES))
+    if draft.digest != manifest.digest:  # Its scenario files were edited.
+        draft = draft.model_copy(update={"strength": strength_after(playbook, scenarios)})
     return draft, manifest
 
 

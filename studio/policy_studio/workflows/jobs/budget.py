@@ -90,7 +90,7 @@ class Budget:
         await asyncio.sleep(0.1)  # The last answers are being stored.
         raise StoppedError(
             f"The cost cap of {self.cap:g} was reached: {self._cost:.4f} is spent, and the next call "
-            f"could cost up to {self._too_dear:.4f}. Resume it with a higher cap."
+            f"could cost up to {self._too_dear:.4f}. Resume it with a higher `--max-cost`."
         )
 
     @asynccontextmanager

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from policy_generator.scenario import Remark, Rule, Scenario
+from policy_generator.scenario import Remark, Rule, Scenario, Strength
 from policy_studio.results.sets import Edit, SimulationSet
 from policy_studio.workflows.sets.lineage import fresh_scenario_id
 
@@ -52,6 +52,13 @@ def edit_again(earlier: SimulationSet, generated: Sequence[Scenario], rules: Seq
         kept[id] = theirs.get(id)
     scenarios = _in_order([scenario for scenario in (fresh | kept).values() if scenario])
     return Edited(scenarios, edits_between(list(fresh.values()), scenarios), tuple(remarks))
+
+
+def strength_after(playbook: str | None, scenarios: Sequence[Scenario]) -> Strength | None:
+    """A dropped scenario may have been the only one to notice some change to the playbook."""
+    from policy_generator.generate import strength_of
+
+    return strength_of(playbook, scenarios) if playbook else None
 
 
 def _lapsed(edit: Edit, wanted: Scenario | None, came_back: bool, rule_ids: Collection[str]) -> str | None:

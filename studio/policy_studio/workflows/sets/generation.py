@@ -19,7 +19,7 @@ from policy_studio.store.records import Progress
 from policy_studio.workflows.jobs.budget import Budget, Cap, require_prices
 from policy_studio.workflows.jobs.supervision import POLL_SECONDS, supervised, watch
 from policy_studio.workflows.project.studio import OnProgress, Studio
-from policy_studio.workflows.sets.edits import as_generated, edit_again
+from policy_studio.workflows.sets.edits import as_generated, edit_again, strength_after
 from policy_studio.workflows.sets.lineage import (
     inherited_flags,
     ready_ancestor,
@@ -127,7 +127,9 @@ class Generation:
                 "scenarios": edited.scenarios,
                 "remarks": made.remarks + edited.remarks,
                 "playbook": made.playbook,
-                "strength": made.strength,
+                "strength": strength_after(made.playbook, edited.scenarios)
+                if edited.edits
+                else made.strength,
                 "generator": generator,
                 "usage": self._budget.spent,
                 "origin": (self._draft.origin or Origin()).model_copy(update={"edits": edited.edits}),

@@ -10,7 +10,7 @@ from policy_studio.results.sets import Origin, SimulationSet
 from policy_studio.store.columns import now
 from policy_studio.workflows.project.studio import Studio
 from policy_studio.workflows.sets.create import ready_set
-from policy_studio.workflows.sets.edits import as_generated, edits_between
+from policy_studio.workflows.sets.edits import as_generated, edits_between, strength_after
 from policy_studio.workflows.sets.lineage import changes as changes
 from policy_studio.workflows.sets.lineage import fresh_scenario_id, inherited_flags, used_scenario_ids
 
@@ -59,6 +59,7 @@ def with_scenarios(
             "revises": earlier.id,
             "tools": tuple(tools) or earlier.tools,
             "scenarios": tuple(scenarios),
+            "strength": strength_after(earlier.playbook, scenarios),
             "usage": Usage(),
             "origin": (earlier.origin or Origin()).model_copy(update={"edits": edits}),
         }
