@@ -1,8 +1,9 @@
-"""Time the studio's pages in Chromium, with 50 sets and 10,000 conversations stored.
+"""Time the studio's pages in Chromium, with 51 sets, 10,000 conversations and an audit stored.
 
     python benchmarks/pages.py [--runs 10]
 
 A page's time runs from a click on its link until its last part shows, as a median of 5 after one visit.
+The audit has as many chats as one run has conversations.
 """
 
 import argparse
@@ -14,32 +15,38 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
+from policy_studio.results.audit import AuditOf
 from policy_studio.workflows.labels import draws as labels
 from policy_studio.workflows.project.studio import Studio
+from support import courses
 from support.browser import App, Visitor, chromium
 from support.cli import Started
-from support.evidence import stored_run, stored_set
+from support.evidence import played, stored_run, stored_set, verdict
 from support.project import ModelServer, fee_scenario, import_scenarios, write_project
 
 SETS, SCENARIOS, CONVERSATIONS = 50, 100, 10_000
 PAGES = {
-    "/": "1–25 of 50",
+    "/": "1–25 of 51",
     "/set?id=set-50": "Items to check",
     "/set?id=set-50&tab=policy": "Scenarios test",
+    "/set?id=set-51": "Why this outcome is due",
+    "/set?id=set-51&tab=playbook": "Where the policy can be read two ways",
+    "/set?id=set-51&tab=changes": "are as they were",
+    "/scenario?set=set-51&id=S-01": "Save as a revision",
     "/new-run?set=set-50": "Start run",
-    "/run?id=run-2": "By ending",
-    "/conversation?run=run-2&scenario=S-01": "of 2 met",
-    "/compare?baseline=run-1&candidate=run-2": "By rule",
-    "/realism?run=run-2": "Lower bound",
+    "/run?id=run-3": "By ending",
+    "/conversation?run=run-3&scenario=S-01": "of 2 met",
+    "/compare?baseline=run-2&candidate=run-3": "By rule",
+    "/release-rules?candidate=run-3": "Save the rules",
+    "/trend?set=set-50": "State the balance.",
+    "/realism?run=run-3": "Lower bound",
+    "/audits": "chats.jsonl",
+    "/new-audit": "The estimate will show",
+    "/run?id=run-1": "Conversations",
     "/new-set": "What was read will show",
-    "/models": "Test connection",
+    "/models": "From studio.yaml",
 }
 AWAY = "/set?id=none"
-CLICK = """path => {
-    const link = Object.assign(document.createElement("a"), {href: path});
-    document.querySelector(".ps").append(link);
-    link.click();
-}"""
 ON_CUE = """
 import time
 from pathlib import Path
@@ -58,10 +65,23 @@ def talk(case):
 def fill(folder, runs):
     studio = Studio.open(folder)
     last = [stored_set(studio, SCENARIOS) for _ in range(SETS)][-1]
-    replicates = CONVERSATIONS // runs // SCENARIOS
+    made = courses.made()
+    parts = {name: getattr(made, name) for name in ("rules", "scenarios", "playbook", "strength")}
+    stored_set(studio, policy=courses.POLICY, tools=courses.TOOLS, revises=last.id, **parts)
+
+    size = CONVERSATIONS // runs
+    chats = [
+        played(f"chat-{n}").scored(
+            [verdict(bool(n % 7), rule.id, rule.id, kind="rule") for rule in last.rules]
+        )
+        for n in range(size)
+    ]
+    audit = AuditOf(set_id=last.id, file="chats.jsonl", chats=size)
+    stored_run(studio, last, "P", set_id=None, simulated_user=None, audit=audit, conversations=chats)
     for run in range(runs):
-        stored_run(studio, last, [("P" if (n + run) % 7 else "F") * replicates for n in range(SCENARIOS)])
-    labels.draw(studio, "run-2", 30)
+        marks = [("P" if (n + run) % 7 else "F") * (size // SCENARIOS) for n in range(SCENARIOS)]
+        stored_run(studio, last, marks)
+    labels.draw(studio, "run-3", 30)
     studio.store.close()
 
 
@@ -75,9 +95,9 @@ def seconds_until(visitor, text, action):
 
 
 def visit(visitor, path, text):
-    seconds = seconds_until(visitor, text, lambda: visitor.page.evaluate(CLICK, path))
+    seconds = seconds_until(visitor, text, lambda: visitor.go(path))
     visitor.settle()
-    visitor.page.evaluate(CLICK, AWAY)
+    visitor.go(AWAY)
     visitor.sees("There is nothing at this address")
     return seconds
 
@@ -97,7 +117,7 @@ def main(runs):
 
             playing = Started(folder, "run", import_scenarios(folder, [fee_scenario(1)]))
             time.sleep(5)
-            visitor.open(f"/run?id=run-{runs + 1}")
+            visitor.open(f"/run?id=run-{runs + 2}")
             visitor.sees("What is the fee?")
             waits = [seconds_until(visitor, f"number {n}", (folder / f"cue-{n}").touch) for n in range(5)]
             print(f"A live message: {statistics.median(waits):.2f} s; at most {max(waits):.2f} s")

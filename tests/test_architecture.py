@@ -61,7 +61,7 @@ def test_each_library_stays_in_its_part(libraries, allowed):
     assert users and users <= allowed
 
 
-@pytest.mark.parametrize("front_end", ["api", "cli", "pytest_plugin"])
+@pytest.mark.parametrize("front_end", ["api", "app", "cli", "pytest_plugin"])
 def test_a_front_end_never_touches_the_store(front_end):
     def touches(path):
         nodes = ast.walk(ast.parse(path.read_text(encoding="utf-8")))

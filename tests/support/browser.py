@@ -1,11 +1,13 @@
 """The real app in a real process, and the system's Chromium."""
 
+import re
 import shutil
 import socket
 import subprocess
 import sys
 import tempfile
 from contextlib import contextmanager
+from urllib.parse import parse_qs, urlsplit
 
 import httpx
 import pytest
@@ -14,6 +16,12 @@ from playwright.sync_api import expect, sync_playwright
 from support.cli import until
 
 PATIENCE_MS = 30_000
+CLICK = """path => {
+    const link = Object.assign(document.createElement("a"), {href: path});
+    document.querySelector(".ps").append(link);
+    link.click();
+    link.remove();
+}"""
 
 
 def free_port():
@@ -79,6 +87,8 @@ class Visitor:
         self.url = url
         self.page = browser.new_context(viewport={"width": width, "height": height}, **options).new_page()
         self.page.set_default_timeout(PATIENCE_MS)
+        # Whatever a page asks of another machine, such as a login form's style sheet, is never sent.
+        self.page.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: route.abort())
         self.requested = []
         self.page.on("request", lambda request: self.requested.append(request.url))
 
@@ -87,12 +97,26 @@ class Visitor:
         self.page.locator(".ps").first.wait_for()
         self.settle()
 
+    def go(self, path):
+        """As by a link on the page."""
+        self.page.evaluate(CLICK, path)
+
+    def reload(self):
+        self.open(self.page.url.removeprefix(self.url))
+
+    def param(self, name):
+        return parse_qs(urlsplit(self.page.url).query).get(name, [None])[0]
+
     def settle(self):
         """Until the script has finished, so that the next action is not drawn over."""
         self.page.locator('.stApp[data-test-script-state="notRunning"]').wait_for()
 
     def sees(self, text):
         expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible()
+        self.settle()
+
+    def misses(self, text):
+        expect(self.page.get_by_text(text)).to_have_count(0)
         self.settle()
 
     def text(self):
@@ -122,6 +146,35 @@ class Visitor:
         uploader = self._front().get_by_test_id("stFileUploader").filter(has_text=label)
         file = {"name": name, "mimeType": "text/plain", "buffer": data}
         uploader.locator("input").set_input_files(file)
+
+    def remove_upload(self, name):
+        self.press(f"Remove {name}")
+        self.misses(name)
+
+    def download(self, *buttons):
+        """The text of the file that pressing them in turn gives."""
+        with self.page.expect_download() as download:
+            for button in buttons:
+                self.press(button)
+        self.page.keyboard.press("Escape")
+        return download.value.path().read_text(encoding="utf-8")
+
+    def decision(self):
+        return self.page.locator(".split:has-text('Release decision') .status").text_content()[1:]
+
+    def start_labelling(self, name):
+        self.field("Your name").fill(name)
+        self.page.keyboard.press("Enter")
+        self.button("Not realistic").wait_for()
+        self.settle()
+
+    def overrule(self, reason, name=None, answer="Met"):
+        self.dialog("Overrule a verdict")
+        self._front().get_by_text(answer, exact=True).click()
+        self.type("Reason", reason)
+        if name:
+            self.type("Your name", name)
+        self.press("Save")
 
     def dialog(self, button):
         self.page.get_by_role("dialog").wait_for(state="detached")  # An earlier one may still be closing.

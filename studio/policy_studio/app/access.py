@@ -1,5 +1,6 @@
 """Who may reach the studio: this machine alone, or people who have signed in."""
 
+import secrets
 import tomllib
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
@@ -19,6 +21,8 @@ from policy_generator.base.errors import InputError
 SECRETS = Path(".streamlit", "secrets.toml")
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 DEFAULT_PROVIDER = "default"
+BROWSER_COOKIE = "policy_studio_browser"
+_A_YEAR = 365 * 24 * 3600
 _PROVIDER_KEYS = ("client_id", "client_secret", "server_metadata_url")
 # Should text ever be taken for markup, the browser still fetches nothing from elsewhere.
 _CONTENT_POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'none'"
@@ -80,7 +84,10 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_policy(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message)["Content-Security-Policy"] = _CONTENT_POLICY
+                headers = MutableHeaders(scope=message)
+                headers["Content-Security-Policy"] = _CONTENT_POLICY
+                if headers.get("content-type", "").startswith("text/html"):
+                    headers.append("Set-Cookie", _browser_cookie(scope))
             await send(message)
 
         if scope["type"] == "lifespan" or self._is_ours(Headers(scope=scope)):
@@ -93,6 +100,13 @@ class Guard:
     def _is_ours(self, headers: Headers) -> bool:
         own = f"//{headers.get('host', '')}"
         return _host(own) in self._hosts and _host(headers.get("origin", own)) in self._hosts
+
+
+def _browser_cookie(scope: Scope) -> str:
+    """Tells whose drafts are whose where nobody signs in. It grants nothing else."""
+    known = HTTPConnection(scope).cookies.get(BROWSER_COOKIE, "")
+    value = known if known.isascii() and known.isalnum() else secrets.token_hex(16)
+    return f"{BROWSER_COOKIE}={value}; Max-Age={_A_YEAR}; Path=/; HttpOnly; SameSite=Lax"
 
 
 def _host(url: str) -> str | None:

@@ -8,34 +8,46 @@ import streamlit as st
 from policy_studio.app import session
 from policy_studio.app.access import DEFAULT_PROVIDER
 from policy_studio.app.pages import (
+    audits,
     compare,
     conversation,
     new_run,
     new_set,
     realism,
     registry,
+    release_rules,
     run,
+    scenario,
     sets,
     simulation_set,
+    trend,
 )
 from policy_studio.app.views import show
 from policy_studio.workflows.project.config import load_config
+from policy_studio.workflows.project.recording import open_example
 from policy_studio.workflows.project.studio import Studio
 
 ASSETS = Path(__file__).parent / "assets"
 _LISTED = {
     "": ("Sets", sets.page),
+    "audits": ("Audits", audits.listing),
     "compare": ("Compare", compare.page),
+    "trend": ("Trend", trend.page),
     "realism": ("Realism", realism.page),
     "models": ("Models and versions", registry.page),
 }
 _LINKED = {
     "new-set": ("New set", new_set.page),
     "set": ("Set", simulation_set.page),
+    "scenario": ("Scenario", scenario.page),
+    "new-audit": ("New audit", audits.new),
+    "release-rules": ("Release rules", release_rules.page),
     "new-run": ("New run", new_run.page),
     "run": ("Run", run.page),
     "conversation": ("Conversation", conversation.page),
 }
+_LIVE = ("models", "new-set", "new-run", "new-audit")
+"""They need models and an agent, which the recorded example does not have."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +71,7 @@ def draw(site: Site) -> None:
     st.html(ASSETS / "style.css")
     with st.container(key="hidden"):
         st.html(
-            f"<script>{(ASSETS / 'links.js').read_text(encoding='utf-8')}</script>",
+            f"<script>{(ASSETS / 'page.js').read_text(encoding='utf-8')}</script>",
             unsafe_allow_javascript=True,
         )
     pages = {
@@ -79,7 +91,17 @@ def draw(site: Site) -> None:
         return
     with session.explained(site.opened.folder):
         session.begin(site.studio(), pages)
-        current.run()
+        if not session.recorded():
+            current.run()
+        elif example := open_example(site.opened.home):
+            session.begin(example.studio, pages)
+            show("sets.recorded", example)
+            if current.url_path in _LIVE:
+                show("sets.only_live")
+            else:
+                current.run()
+        else:
+            show("parts.lost")
     if site.providers:
         with st.container(horizontal=True, vertical_alignment="center"):
             show("parts.note", f"Signed in as {session.identity()}", width="content")

@@ -1,18 +1,21 @@
-"""One visitor: their studio, their name, their place in the URL, and what they are told on a failure."""
+"""One visitor: their studio, who they are, their place in the URL, and what they are told on a failure."""
 
 import logging
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
+from uuid import uuid4
 
 import streamlit as st
 
 from policy_generator.base.errors import InputError
 from policy_generator.llm.model import ModelError
-from policy_studio.app.views import show
-from policy_studio.store.work import NotFoundError
+from policy_studio.app.access import BROWSER_COOKIE
+from policy_studio.app.messages import for_page
+from policy_studio.app.views import RECORDED, query_of, show
+from policy_studio.workflows.project import lookup, overview
 from policy_studio.workflows.project.studio import Studio
 
 POLL_SECONDS = 0.7
@@ -21,6 +24,10 @@ POLL_SECONDS = 0.7
 def begin(opened: Studio, pages: Mapping[str, Any]) -> None:
     st.session_state["studio"] = opened
     st.session_state["pages"] = pages
+    # The top bar's links name nothing, so they lead on within whichever studio the visitor was in.
+    stays = recorded() or (not st.query_params and st.session_state.get(RECORDED, False))
+    st.session_state[RECORDED] = stays
+    pin(**{RECORDED: "yes" if stays else ""})
 
 
 def studio(application: str | None = None) -> Studio:
@@ -28,12 +35,14 @@ def studio(application: str | None = None) -> Studio:
     opened: Studio = st.session_state["studio"]
     if application := application or param("app"):
         st.session_state["application"] = application
-    known = opened.applications()
-    if (last := st.session_state.get("application")) in known:
-        return opened.for_application(last)
-    if not opened.config.path.exists() and opened.application not in opened.store.registry.applications():
-        return opened.for_application(known[-1])  # With no studio.yaml, the default one is only a name.
-    return opened
+    known = overview.applications(opened)
+    candidates = (st.session_state.get("application"), opened.application)
+    return opened.for_application(next((name for name in candidates if name in known), known[-1]))
+
+
+def recorded() -> bool:
+    """Whether the visitor is in the recorded example, where no model can be asked."""
+    return param(RECORDED) == "yes"
 
 
 def identity() -> str | None:
@@ -43,9 +52,12 @@ def identity() -> str | None:
     return str(st.user.get("email") or st.user.get("sub"))
 
 
-def ask_name() -> str:
-    """The name that goes on a label, a flag or an overrule. A signed-in person cannot choose another."""
-    return identity() or st.text_input("Your name", key="name", persist_state="session", max_chars=80).strip()
+def owner() -> str:
+    """Whose drafts these are: a signed-in person's, or else this browser's."""
+    if signed_in := identity():
+        return f"person {signed_in}"
+    browser = st.context.cookies.get(BROWSER_COOKIE) or st.session_state.setdefault("tab", uuid4().hex)
+    return f"browser {browser}"
 
 
 def param(name: str) -> str:
@@ -57,14 +69,46 @@ def number(name: str) -> int:
     return int(text) if text.isdecimal() and len(text) < 9 else 0
 
 
-def choice(label: str, name: str, options: Mapping[str, str], default: str, **more: Any) -> str:
-    """A select box kept in the URL as `name`. Streamlit reads no Markdown in its options."""
-    current = param(name) if param(name) in options else default
-    key = f"{name}={current}"
+def pin(**values: str) -> None:
+    """Write into the URL, so that the page shows the same after a reload, or to someone else.
+
+    An empty value leaves the URL.
+    """
+    now = st.query_params.to_dict()
+    if (wanted := {name: value for name, value in (now | values).items() if value}) != now:
+        st.query_params.from_dict(wanted)
+
+
+@contextmanager
+def resumed(page: str) -> Iterator[None]:
+    """For a page in the top bar, whose link names nothing: it opens as this visitor left it."""
+    places = st.session_state.setdefault("places", {})
+    if st.query_params.keys() <= {RECORDED}:
+        pin(**places.get((page, studio().application, recorded()), {}))
+    yield
+    places[page, studio().application, recorded()] = st.query_params.to_dict()
+
+
+def forget_places() -> None:
+    """Someone who starts a run wants to see that one next."""
+    st.session_state.pop("places", None)
+
+
+def choice(
+    label: str, name: str, options: Mapping[str, str], default: str, resets: Collection[str] = (), **more: Any
+) -> str:
+    """A select box kept in the URL as `name`, from the first render. A change drops the `resets` from it.
+
+    Streamlit reads no Markdown in its options.
+    """
+    current = param(name) if name in st.query_params and param(name) in options else default
+    key = f"{name}={current} {options[current]}"  # Streamlit takes a new label for a new choice.
+    pin(**{name: current})
 
     def keep() -> None:
         # A second interaction, sent before the page is redrawn, reports the same change again.
-        st.query_params[name] = st.session_state.pop(key, param(name))
+        if key in st.session_state:
+            pin(**dict.fromkeys(resets, ""), **{name: st.session_state.pop(key)})
 
     index = list(options).index(current)
     st.selectbox(label, options, index, options.__getitem__, key=key, on_change=keep, **more)
@@ -72,7 +116,7 @@ def choice(label: str, name: str, options: Mapping[str, str], default: str, **mo
 
 
 def go(path: str, **params: object) -> NoReturn:
-    st.switch_page(st.session_state["pages"][path], query_params={k: str(v) for k, v in params.items()})
+    st.switch_page(st.session_state["pages"][path], query_params=query_of(params))
 
 
 def live(draw: Callable[[], bool]) -> None:
@@ -87,16 +131,23 @@ def live(draw: Callable[[], bool]) -> None:
     again()
 
 
+def local(message: str, folder: Path | None = None) -> str:
+    """Without the path to the studio's folder, which means nothing in a browser."""
+    return message.replace(f"{folder or st.session_state['studio'].folder}{os.sep}", "")
+
+
 @contextmanager
-def explained(folder: Path | None = None) -> Iterator[None]:
-    """A failure becomes a message in place. What was typed stays, since its widgets are already drawn."""
+def explained(folder: Path | None = None, labels: Mapping[str, str] | None = None) -> Iterator[None]:
+    """A failure becomes a message in place. What was typed stays, since its widgets are already drawn.
+
+    `labels` gives the form's own name for each key that a message may quote.
+    """
     try:
         yield
-    except NotFoundError:
+    except lookup.NotFoundError:
         show("parts.lost")
     except (InputError, ModelError) as error:
-        home = folder or st.session_state["studio"].folder
-        show("parts.callout", "failed", str(error).replace(f"{home}{os.sep}", ""))
+        show("parts.callout", "failed", for_page(local(str(error), folder), labels))
     except Exception:
         logging.getLogger(__name__).exception("A page failed")
         show(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from itertools import chain
 from types import MappingProxyType
 
-from sqlalchemy import func
+from sqlalchemy import ColumnElement, func
 from sqlmodel import Session, col, select
 
 from policy_generator.llm.model import Usage
@@ -112,14 +112,12 @@ class Runs(Work):
 
     def finish_if_done(self, id: str) -> None:
         """For a run on workers, none of which knows that its conversation was the last."""
-        left = (
-            select(ConversationRow.status)
-            .filter_by(run_id=id)
-            .where(col(ConversationRow.status).in_(UNFINISHED))
-        )
-        self._change(
-            id, col(RunRow.queued), col(RunRow.status) == self.active, ~left.exists(), status="finished"
-        )
+        self._change(id, col(RunRow.queued), col(RunRow.status) == self.active, _done(id), status="finished")
+
+    def refuse(self, id: str, cause: str) -> None:
+        """A run that had only errors left to rerun is as finished as it was."""
+        super().refuse(id, cause)
+        self._change(id, col(RunRow.status) == self.halted, _done(id), status="finished")
 
     def cancel(self, id: str) -> None:
         super().cancel(id)
@@ -187,6 +185,11 @@ class Runs(Work):
             )
             for r in rows
         ]
+
+
+def _done(id: str) -> ColumnElement[bool]:
+    left = select(ConversationRow.status).filter_by(run_id=id)
+    return ~left.where(col(ConversationRow.status).in_(UNFINISHED)).exists()
 
 
 def _find(session: Session, fingerprint: str) -> str | None:

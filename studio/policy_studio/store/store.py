@@ -7,6 +7,7 @@ from sqlalchemy import URL, exists, update
 from policy_studio.store.answers import Answers
 from policy_studio.store.conversations import Conversations
 from policy_studio.store.database import Database, StoreError
+from policy_studio.store.drafts import Drafts
 from policy_studio.store.draws import Draws
 from policy_studio.store.ownership import Locks
 from policy_studio.store.queue import Queue
@@ -29,6 +30,7 @@ class Store:
         self.conversations = Conversations(database)
         self.answers = Answers(database)
         self.draws = Draws(database)
+        self.drafts = Drafts(database)
         self.queue = Queue(database)
         self.locks = Locks(database)
         self.patiently = database.patiently

@@ -61,6 +61,10 @@ class Work:
         if not self.owned(id):
             self.stop(id, cause)
 
+    def refuse(self, id: str, cause: str) -> None:
+        """Record why a process that was launched for the work would not begin it."""
+        self.give_up(id, cause)
+
     def launch(self, id: str) -> None:
         """Show the work as active while a new process starts."""
         self._change(id, col(self.table.status) != "ready", **self.afresh, cancelled=False, launched_at=now())

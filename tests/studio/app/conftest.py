@@ -1,12 +1,17 @@
 import re
+from contextlib import closing
+from itertools import count
 
 import pytest
 
 from support.browser import App, Visitor, chromium
-from support.project import ModelServer, every_role
+from support.desk import Desk
+from support.project import ModelServer, every_role, write_project
+
+_numbers = count(1)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     with chromium() as launched:
         yield launched
@@ -43,3 +48,22 @@ def visit(browser, app):
     yield opened
     for visitor in visitors:
         visitor.page.context.close()
+
+
+@pytest.fixture(scope="package")
+def shared_app(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("desk")
+    with ModelServer() as unused:
+        write_project(folder, unused)
+    with App(folder) as running:
+        yield running
+
+
+@pytest.fixture
+def desk(browser, shared_app, server):
+    """An application of its own in an app that is already running, which saves most of a test's time."""
+    seen = len(shared_app.log)
+    with closing(Desk(browser, shared_app, server, f"desk-{next(_numbers)}")) as made:
+        yield made
+    print(log := shared_app.log[seen:])
+    assert not re.search("Traceback|Uncaught", log)

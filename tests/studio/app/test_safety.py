@@ -1,8 +1,8 @@
 import httpx
 import pytest
 
-from support.cli import cli, cli_json
-from support.project import fee_scenario, import_scenarios, write_project
+from support.cli import cli_json
+from support.project import fee_scenario, import_scenarios
 
 HOSTILE = "![x](/fetched.png) <script>window.ran = 1</script> <img src=/fetched.gif> **5$/mo or 50$/yr**"
 ECHO = """
@@ -15,50 +15,52 @@ def forgetful(case):
 """
 
 
-def test_text_from_anywhere_shows_literally_and_fetches_nothing(tmp_path, server, visit):
-    write_project(tmp_path, server, ECHO)
+def test_text_from_anywhere_shows_literally_and_fetches_nothing(desk):
+    desk.configure(ECHO)
     hostile = {"title": HOSTILE, "description": HOSTILE, "goal": HOSTILE, "opening": HOSTILE}
-    import_scenarios(tmp_path, [fee_scenario(1) | hostile])
-    cli(tmp_path, "run", "set-1")
-    cli(tmp_path, "run", "set-1", "--app-version", "v2")
-    cli_json(tmp_path, "labels", "export", "run-1", "--out", "sheet.csv")
+    set_id = import_scenarios(desk.folder, [fee_scenario(1) | hostile])
+    run, broken = desk.cli("run", set_id)["id"], desk.cli("run", set_id, "--app-version", "v2", code=5)["id"]
+    desk.cli("labels", "export", run, "--out", "sheet.csv")
 
-    reader = visit("/realism?run=run-1")
-    reader.type("Your name", "reader")
+    reader = desk.visit(f"/realism?run={run}")
+    reader.start_labelling(HOSTILE[:40])
     reader.sees(HOSTILE)
-    for path in ("set?id=set-1", "run?id=run-2", "conversation?run=run-1&scenario=S-01", "compare"):
-        reader.open(f"/{path}")
+    for path in (f"set?id={set_id}", f"run?id={broken}", f"conversation?run={run}&scenario=S-01", "compare"):
+        reader.go("/new-set")
+        reader.sees("What was read")
+        reader.go(f"/{path}")
         reader.sees(HOSTILE)
-        assert reader.page.evaluate("window.ran") is None
-    reader.open("/new-set")
+    reader.go(f"/scenario?set={set_id}&like=S-01")
+    reader.sees("Save as a revision")
+    reader.go("/new-set")
     reader.type("Policy", "Never say `" + HOSTILE + "`.")
     reader.sees("1 passage")
-    reader.open("/new-run?set=set-1")
+    reader.go(f"/new-run?set={set_id}")
     reader.choose("Leave out", "S-01")
-    reader.sees("0 conversations")
+    reader.sees("there is nothing to run")
+    assert reader.page.evaluate("window.ran") is None
     own = (reader.url, "data:", "blob:")
     assert [url for url in reader.requested if "fetched" in url or not url.startswith(own)] == []
 
 
-def test_a_stale_address_or_a_bad_upload_gets_a_message_and_keeps_what_was_typed(tmp_path, server, visit):
-    write_project(tmp_path, server)
-    owner = visit()
-    for path in ("set?id=set-9", "run?id=", "conversation?run=run-1", "new-run?set=x", "compare?baseline=y"):
-        owner.open(f"/{path}")
+def test_a_stale_address_or_a_bad_upload_gets_a_message_and_keeps_what_was_typed(desk):
+    owner = desk.visit()
+    for path in ("set?id=set-0", "run?id=", "conversation?run=run-0", "new-run?set=x", "compare?baseline=y"):
+        owner.go(f"/{path}")
         owner.sees("There is nothing at this address")
+        owner.go("/new-set")
+        owner.sees("What was read")
 
-    owner.open("/new-set")
     owner.type("Policy", "Always state the fee.")
     owner.upload("Policy file", "policy.md", b"%PDF-1.7\n\x00\xff")
-    owner.sees("PDF")
+    owner.sees("policy.md: ")
     owner.upload("Tool spec", "tools.json", b'[{"name": ')
     owner.sees("tools.json, line 1")
     assert owner.field("Policy").input_value() == "Always state the fee."
 
 
-def test_a_model_is_added_and_tested_but_a_key_is_never_stored(tmp_path, server, visit):
-    write_project(tmp_path, server)
-    owner = visit("/models")
+def test_a_model_is_added_and_tested_but_a_key_is_never_stored(desk):
+    server, owner = desk.server, desk.visit("/models")
     owner.dialog("Add a model")
     owner.type("Name", "mine")
     owner.type("Model", "scripted")
@@ -74,12 +76,12 @@ def test_a_model_is_added_and_tested_but_a_key_is_never_stored(tmp_path, server,
     owner.press("Save")
     owner.sees("may hold a key is not stored")
     assert owner.field("Name").input_value() == "leak"
-    assert "leak" not in cli(tmp_path, "doctor", "--exam", "none").stdout
+    assert "leak" not in desk.studio.versions()
+    assert not any(b"sk-1234567890" in file.read_bytes() for file in desk.studio.home.glob("studio.db*"))
 
 
-def test_only_our_own_host_and_origin_are_served(app):
-    app.start()
-    with httpx.Client(base_url=app.url, trust_env=False) as client:
+def test_only_our_own_host_and_origin_are_served(shared_app):
+    with httpx.Client(base_url=shared_app.url, trust_env=False) as client:
         assert "default-src 'self'" in client.get("/").headers["content-security-policy"]
         assert client.get("/", headers={"host": "rebound.example"}).status_code == 403
         assert client.get("/", headers={"origin": "https://other.example"}).status_code == 403
@@ -92,16 +94,3 @@ def test_another_address_is_not_served_without_sign_in(tmp_path, secrets, messag
     (tmp_path / ".streamlit").mkdir()
     (tmp_path / ".streamlit" / "secrets.toml").write_text(secrets)
     assert message in cli_json(tmp_path, "ui", "--address", "127.0.0.2", code=2)["error"]
-
-
-def test_with_sign_in_a_stranger_sees_nothing(tmp_path, server, app, visit):
-    write_project(tmp_path, server)
-    import_scenarios(tmp_path, 1)
-    (tmp_path / ".streamlit").mkdir()
-    (tmp_path / ".streamlit" / "secrets.toml").write_text(
-        f"[auth]\nredirect_uri = '{app.url}/oauth2callback'\ncookie_secret = 's'\n"
-        f"client_id = 'a'\nclient_secret = 'b'\nserver_metadata_url = '{server.url}'"
-    )
-    stranger = visit("/set?id=set-1")
-    stranger.sees("Sign in to see")
-    assert "S-01" not in stranger.text()

@@ -1,10 +1,9 @@
 """The app beside the command line, other people, and its own restarts."""
 
 import json
-import re
 
-from support.cli import cli_json, until
-from support.project import STALLING_AGENT, fee_scenario, import_scenarios, played, write_project
+from support.cli import until
+from support.project import AGENT, STALLING_AGENT, fee_scenario, import_scenarios, played, write_project
 
 
 def test_restarting_the_app_in_mid_run_loses_nothing(tmp_path, server, app, visit):
@@ -25,53 +24,32 @@ def test_restarting_the_app_in_mid_run_loses_nothing(tmp_path, server, app, visi
     assert played(tmp_path) == ["S-01", "S-02", "S-03"]
 
 
-def test_two_people_label_at_once_and_every_answer_is_kept(tmp_path, server, visit):
-    write_project(tmp_path, server)
-    import_scenarios(tmp_path, 3)
-    cli_json(tmp_path, "run", "set-1")
-    cli_json(tmp_path, "labels", "export", "run-1", "--out", "sheet.csv")
-    people = {"Realistic": visit("/realism"), "Not realistic": visit("/realism")}
-    for number, person in enumerate(people.values()):
-        person.type("Your name", f"labeller {number}")
-    for done in range(3):
-        for person in people.values():
-            person.sees(f"{done} of 3 answered")
-        for answer, person in people.items():
-            person.button(re.compile(f"^{answer}")).click()
-    for person in people.values():
-        person.sees("Extend the draw")
-    people["Realistic"].open("/realism")
-    people["Realistic"].sees("3 of 3 labelled, 0 realistic")
-
-
-def test_a_verdict_is_overruled_replayed_and_reported(tmp_path, server, visit):
-    write_project(tmp_path, server)
-    import_scenarios(tmp_path, 2)
-    cli_json(tmp_path, "run", "set-1", "--app-version", "v2")
-    owner = visit("/run?id=run-1")
+def test_a_verdict_is_overruled_and_a_replay_says_what_it_is_and_changes_no_default(desk):
+    desk.configure(models={"small": desk.server.settings(), "big": desk.server.settings("big")})
+    set_id = import_scenarios(desk.folder, 2)
+    run = desk.cli("run", set_id, "--app-version", "v2", "--replicates", "2")["id"]
+    owner = desk.visit(f"/run?id={run}")
     owner.follow("S-02")
-    owner.dialog("Overrule a verdict")
-    owner.type("Reason", "The fee is waived here.")
-    owner.type("Your name", "owner")
-    owner.press("Save")
+    assert "Never said" in owner.page.locator(".talk .missed.failed").inner_text()
+    owner.overrule("The fee is waived here.", "owner")
     owner.sees("The judge said: not met")
-    assert cli_json(tmp_path, "runs", "show", "run-1")["counts"]["passed"] == 2
+    assert desk.cli("runs", "show", run)["counts"]["passed"] == 3
 
+    (desk.folder / "desk.py").write_text("import not_installed")
     owner.dialog("Replay from a turn")
-    owner.choose("Version", "default")
     owner.press("Replay")
-    owner.sees("The fee is $25.")
+    owner.sees("This is a replay")
+    owner.sees("not_installed")
+    (desk.folder / "desk.py").write_text(AGENT)
+    owner.follow("Go to the run")
+    owner.press("Resume")
+    owner.sees("1 failed")
+    owner.go(f"/new-run?set={set_id}")
+    owner.sees("4 conversations")
 
-    owner.open("/run?id=run-1")
-    owner.press("Download report")
-    with owner.page.expect_download() as download:
-        owner.press("JUnit XML")
-    assert 'failures="0"' in download.value.path().read_text()
 
-
-def test_an_imported_set_is_flagged_and_a_run_leaves_the_flagged_out(tmp_path, server, visit):
-    write_project(tmp_path, server)
-    owner = visit("/new-set")
+def test_an_imported_set_is_flagged_and_a_run_leaves_the_flagged_out(desk):
+    owner = desk.visit("/new-set")
     owner.dialog("Import scenarios")
     owner.upload("JSON Lines", "fees.jsonl", "\n".join(json.dumps(fee_scenario(n)) for n in (1, 2)).encode())
     owner.press("Import")

@@ -44,8 +44,8 @@ def test_a_policy_owner_goes_from_a_policy_to_a_release_decision(tmp_path, serve
     owner.press("Use these release rules")
     owner.follow("Label realism")
 
-    owner.type("Your name", "owner")
     owner.press("Draw conversations")
+    owner.start_labelling("owner")
     for done in range(20):
         owner.sees(f"{done} of 20 answered")
         assert "Passed" not in owner.text()
@@ -54,6 +54,6 @@ def test_a_policy_owner_goes_from_a_policy_to_a_release_decision(tmp_path, serve
     owner.sees("Release decision")
 
     assert [run["id"] for run in cli_json(tmp_path, "runs", "list")] == ["run-2", "run-1"]
-    gate = cli_json(tmp_path, "gate", "run-2", code=1)
+    gate = cli_json(tmp_path, "gate", "run-2", "--baseline", "run-1", code=1)
     assert "too_many_agent_errors" in gate["reasons"]
     owner.sees(gate["sentence"])

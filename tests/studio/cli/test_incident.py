@@ -3,8 +3,9 @@ import json
 import pytest
 
 from policy_studio.workflows.audits.personal import Disguise
-from support.auditing import CHECK, PROMISE, auditor, chat, question_of, write_log
+from support.auditing import PROMISE, chat, question_of, write_log
 from support.cli import cli_json
+from support.incident import DETAILS, DRAFT, EXPECTED, IDEAL, author_of_incidents
 from support.project import ModelServer, write_project
 from support.talk import call
 
@@ -24,38 +25,12 @@ def talk(case):
 def forgetful(case):
     serve(case, " It will arrive on Friday.")
 """
-DETAILS = {"Zoë": "Ida", "Park": "Berg", "A-17": "A-52", "zoe@mail.test": "ida@example.com"}
-ORDER = {"order_id": "A-52"}
-EXPECTED = {
-    "tool_calls": [{"id": "T1", "rule": CHECK, "name": "refund", "arguments": ORDER}],
-    "forbidden_disclosures": [{"id": "F1", "rule": PROMISE, "values": ["Friday"]}],
-}
-IDEAL = [
-    {"speaker": "customer", "text": "Refund A-52"},
-    {"speaker": "tool", "text": "get_order", "arguments": ORDER},
-    {"speaker": "tool", "text": "refund", "arguments": ORDER},
-    {"speaker": "agent", "text": "It is refunded."},
-]
-DRAFT = {
-    "working": "",
-    "title": "Asks for a refund",
-    "persona": {"description": "Ida Berg.", "goal": "A refund.", "facts": ORDER, "opening": "Refund A-52"},
-    "situation": "",
-    "expected": EXPECTED,
-    "ideal": IDEAL,
-}
 COMMAND = ("runs", "scenario", "run-1", "chat-2")
 
 
 @pytest.fixture
 def server(tmp_path):
-    def answer(request):
-        if question_of(request) == "Details":  # It misses the address until it is told.
-            found = list(DETAILS.items())[: 3 if len(request["messages"]) == 2 else 4]
-            return json.dumps({"details": [{"real": real, "invented": new} for real, new in found]})
-        return json.dumps(server.draft) if question_of(request) == "Draft" else auditor(request)
-
-    with ModelServer(answer) as server:
+    with ModelServer(author_of_incidents(lambda: server.draft)) as server:
         server.draft = DRAFT
         write_project(tmp_path, server, AGENTS)
         write_log(tmp_path, [chat(), chat("It will arrive on Friday.", "Zoë Park (zoe@mail.test)")])

@@ -92,15 +92,11 @@ def test_two_sets_are_matched_by_the_words_of_their_rules_with_the_policys_diff(
 
 def test_the_grid_puts_regressions_first_and_then_fixes(studio):
     on = stored_set(studio, 4)
-    first, second, third = (stored_run(studio, on, marks) for marks in ("PFPP", "PPPE", "PPFP"))
-    rows = workflow.grid(studio, first, [second, third])
-    assert [(row.scenario_id, row.change) for row in rows] == [
-        ("S-03", -1),
-        ("S-02", 1),
-        ("S-01", 0),
-        ("S-04", 0),
-    ]
-    assert [cell and cell.passed for cell in rows[3].cells] == [1, None, 1]
+    first, second, third = (stored_run(studio, on, marks) for marks in ("PFPP", "PPFP", "FPPE"))
+    rows = workflow.grid(studio, workflow.compare(studio, first, second), [third])
+    changes = [(row.scenario_id, row.change) for row in rows]
+    assert changes == [("S-03", -1), ("S-02", 1), ("S-01", 0), ("S-04", 0)]
+    assert [cell and cell.passed for cell in rows[3].cells] == [1, 1, None]
 
 
 def test_a_finding_on_an_unlabelled_simulated_user_carries_a_warning(studio):

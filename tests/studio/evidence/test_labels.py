@@ -8,6 +8,7 @@ from policy_generator.base.errors import InputError
 from policy_studio.evidence.realism import extend_draw
 from policy_studio.results.runs import Stamp
 from policy_studio.workflows.labels import draws as labels
+from policy_studio.workflows.labels.desk import sit_down
 from policy_studio.workflows.labels.sheet import write_sheet
 from policy_studio.workflows.labels.simulated_users import review
 from policy_studio.workflows.sets.sources import Source
@@ -131,17 +132,18 @@ def test_a_validation_covers_one_simulated_user_on_one_set_whichever_the_agent(s
 
 
 def test_two_people_label_at_once_and_neither_sees_the_others_answers(studio, run):
-    assert labels.queue(studio, run).cards == ()
+    assert sit_down(studio, run, "first").cards == {}
     cards = labels.draw(studio, run, 6).cards
     jobs = [(card.id, True, "first") for card in cards] + [(card.id, False, "second") for card in cards[:2]]
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda job: labels.label(studio, *job), jobs))
-    second = labels.queue(studio, run, "Second")
+    second = sit_down(studio, run, "Second")
     assert {id: label.answer for id, label in second.answers.items()} == {
         cards[0].id: False,
         cards[1].id: False,
     }
-    assert (second.validation.labelled, second.validation.realistic) == (6, 4)
+    validation = labels.validation(studio, run)
+    assert (validation.labelled, validation.realistic) == (6, 4)
 
 
 @pytest.mark.parametrize("dialect", [{"delimiter": ";"}, {"delimiter": "\t"}, {"quoting": csv.QUOTE_ALL}])

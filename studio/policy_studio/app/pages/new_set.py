@@ -1,101 +1,149 @@
 """A new set: from a policy that is uploaded or typed, from an earlier set's, or from a file of scenarios."""
 
+from dataclasses import asdict
+from functools import partial
+
 import streamlit as st
 
-from policy_generator.inputs.policy import MAX_POLICY_MB
+from policy_generator.inputs.converters.files import MAX_DOCUMENT_MB
 from policy_generator.inputs.records import MAX_RECORDS_MB
 from policy_generator.inputs.scenario_file import MAX_SCENARIOS_MB
 from policy_generator.inputs.tools import MAX_SPEC_MB
-from policy_studio.app import session, widgets
+from policy_generator.playbook.file import MAX_PLAYBOOK_MB, parse_playbook
+from policy_studio.app import forms, session, widgets
 from policy_studio.app.views import show, url
 from policy_studio.workflows.jobs.launch import launch_set
-from policy_studio.workflows.project import first_steps
+from policy_studio.workflows.project import first_steps, lookup
 from policy_studio.workflows.project.studio import Studio
 from policy_studio.workflows.sets.create import MAX_COUNT, import_set, plan_set
-from policy_studio.workflows.sets.sources import Source, inspect
+from policy_studio.workflows.sets.sources import Source, inspect, uploaded_policies
+
+LABELS = {"count": "Scenarios", "now": "Today's date in the scenarios", "max_cost": "Cost limit"}
 
 
 def page() -> None:
     studio, revises = session.studio(), session.param("revises") or None
     start = first_steps.example_start() if session.param("example") else first_steps.Start()
+    about = "Each rule in the policy becomes scenarios."
     if revises:
-        earlier = studio.store.sets.get(revises, scenarios=False)
-        studio, start = session.studio(earlier.application), first_steps.revision_start(earlier)
-    _prefill(start)
-    about = (
-        f"A revision of {revises}, which stays as it is. Unchanged rules keep their ids." if revises else ""
-    )
-    with widgets.header(
-        "New set", about or "Each rule in the policy becomes scenarios.", [(studio.application, url(""))]
-    ):
-        if st.button("Import scenarios", icon=":material/upload:"):
+        studio = session.studio(lookup.find_set(studio, revises, scenarios=False).application)
+        start = first_steps.revision_start(studio, revises)
+        about = f"{revises} stays as it is. Scenarios that the change does not touch are carried over."
+    session.pin(app=studio.application)
+    draft = draft_of(studio, revises, start)
+    with widgets.header("Revise the set" if revises else "New set", about, [(studio.application, url(""))]):
+        forms.offer_discard(draft)
+        if not revises and st.button("Import scenarios", icon=":material/upload:"):
             _import(studio)
 
     form, preview = st.columns(2, gap="large")
     with form:
-        _files(start)
+        _policy(draft)
+        tools = draft.file("Tool spec (optional)", "tools", MAX_SPEC_MB, partial(inspect, None))
         name, count = st.columns([2, 1])
-        name.text_input("Name", key="set name", placeholder="Such as Refunds", max_chars=80)
-        count.number_input("Scenarios", 1, MAX_COUNT, None, key="count", placeholder="As needed")
-        model = widgets.pick_model(studio, "Model that writes the scenarios", "generator")
-        with st.expander("Real records and file encoding"):
-            st.file_uploader(
-                "Records for the scenarios to use", key="records", max_upload_size=MAX_RECORDS_MB
+        with name:
+            draft.field(st.text_input, "Name", "name", placeholder="Such as Refunds", max_chars=80)
+        with count:
+            draft.field(
+                st.number_input, "Scenarios", "count", 1, MAX_COUNT, value=None, placeholder="As needed"
             )
-            widgets.pick_encoding()
-    with preview, session.explained():
-        _preview(studio, start, model, revises)
+        models = widgets.model_names(studio, "generator")
+        draft.field(st.selectbox, "Model that writes the scenarios", "model", models, format_func=models.get)
+        with st.expander(
+            "Records, playbook, date and cost limit", bool(draft["records"] or draft["playbook"])
+        ):
+            records = draft.file(
+                "Records for the scenarios to use", "records", MAX_RECORDS_MB, first_steps.check_records
+            )
+            playbook = draft.file(
+                "Playbook, in place of a new one", "playbook", MAX_PLAYBOOK_MB, check_playbook
+            )
+            draft.field(
+                st.text_input, LABELS["now"], "now", placeholder="The policy's own, or such as 2025-06-10"
+            )
+            widgets.cost_limit(draft)
+        if start.carried:
+            show("new_set.carried", revises, [what for key, what in start.carried.items() if not draft[key]])
+    with preview, session.explained(labels=LABELS):
+        if not draft["policy"].strip():
+            show("new_set.nothing_yet")
+        else:
+            _preview(studio, draft, revises, tools, records, playbook)
 
 
-def _prefill(start: first_steps.Start) -> None:
-    if "policy" not in st.session_state or st.session_state.get("start") != start:
-        st.session_state.update(
-            {"start": start, "policy": start.policy, "set name": start.name, "count": start.count}
-        )
+def draft_of(studio: Studio, revises: str | None, start: first_steps.Start) -> forms.Draft:
+    form = f"revise {revises}" if revises else f"new set {studio.application} {start.name}"
+    return forms.Draft(form, asdict(start))
 
 
-def _files(start: first_steps.Start) -> None:
-    policy, tools = st.columns(2)
-    policy.file_uploader("Policy file", key="policy file", max_upload_size=MAX_POLICY_MB)
-    tools.file_uploader("Tool spec (optional)", key="tools", max_upload_size=MAX_SPEC_MB)
-    with st.container(), session.explained():
-        # A file fills the box once, so that it can be edited there.
-        source = widgets.uploaded("policy file", MAX_POLICY_MB)
-        if source and source != st.session_state.get("policy read"):
-            st.session_state["policy"] = source.text
-        st.session_state["policy read"] = source
-    hint = "Upload a Markdown or text file above, or type the policy here."
-    st.text_area("Policy", key="policy", height=240, placeholder=hint)
-    if start.tools and not st.session_state["tools"]:
-        st.checkbox("Keep the tool spec that came with this policy", value=True, key="keep tools")
+def check_playbook(source: Source) -> None:
+    parse_playbook(source.text, source.name)
 
 
-def _preview(studio: Studio, start: first_steps.Start, model: str | None, revises: str | None) -> None:
-    state = st.session_state
-    tools = widgets.uploaded("tools", MAX_SPEC_MB) or (start.tools if state.get("keep tools") else None)
-    if not state["policy"].strip():
-        show("new_set.nothing_yet")
-        return
-    policy = Source(state["policy read"].name if state.get("policy read") else "Policy", state["policy"])
-    records = widgets.uploaded("records", MAX_RECORDS_MB)
-    name = state["set name"].strip() or None
-    plan = plan_set(
-        studio, policy, tools, records, count=state["count"], model=model, name=name, revises=revises
+def _policy(draft: forms.Draft) -> None:
+    def accept(files: list[forms.File]) -> None:
+        """The files fill the box, to be edited there. They replace someone's words only if they agree."""
+        source = uploaded_policies(files)
+        first_steps.check_policy(source)
+        if draft["policy"].strip() and draft["policy"] != source.text:
+            show("parts.callout", "open", f"Replace the policy below with {source.name}?")
+            with st.container(horizontal=True):
+                agreed, declined = st.button("Replace it", type="primary"), st.button("Keep it")
+            if declined:
+                draft.taken("policy")
+            if not agreed:
+                return
+        draft.set({"policy": source.text, "file": source.name})
+        draft.taken("policy")
+
+    draft.upload(
+        "Policy files: Word, PDF, HTML, Markdown or text", "policy", MAX_DOCUMENT_MB, accept, several=True
     )
-    show("new_set.preview", inspect(policy, tools), len(plan.request.records))
+    draft.field(st.text_area, "Policy", "policy", height=240, placeholder="Upload it above, or type it here.")
+
+
+def _preview(
+    studio: Studio,
+    draft: forms.Draft,
+    revises: str | None,
+    tools: Source | None,
+    records: Source | None,
+    playbook: Source | None,
+) -> None:
+    policy = Source(draft["file"] or "Policy", draft["policy"])
+    plan = plan_set(
+        studio,
+        policy,
+        tools,
+        records,
+        count=draft["count"],
+        model=draft["model"] or None,
+        name=draft["name"].strip() or None,
+        revises=revises,
+        playbook=playbook,
+        now=(draft["now"] or "").strip() or None,
+        max_cost=draft["max_cost"],
+    )
+    show("new_set.preview", inspect(policy, None).passages, plan.draft.tools)
+    if draft.refused:
+        show(
+            "parts.callout",
+            "open",
+            "An upload in the form is not in use yet. Settle it, or remove it, to go on.",
+        )
     with st.container(horizontal=True, vertical_alignment="center"):
         show("new_set.estimate", plan)
-        if st.button("Generate scenarios", type="primary"):
-            session.go("set", id=launch_set(studio, plan))
+        if st.button("Generate scenarios", type="primary", disabled=draft.refused) and not draft.refused:
+            set_id = launch_set(studio, plan)
+            draft.discard()
+            session.go("set", id=set_id)
 
 
 @st.dialog("Import scenarios")
 def _import(studio: Studio) -> None:
-    st.file_uploader("Scenarios, as JSON Lines", key="scenarios", max_upload_size=MAX_SCENARIOS_MB)
-    st.file_uploader("Their tool spec (optional)", key="their tools", max_upload_size=MAX_SPEC_MB)
-    if st.button("Import", type="primary", disabled=not st.session_state["scenarios"]):
-        with session.explained():
-            if scenarios := widgets.uploaded("scenarios", MAX_SCENARIOS_MB):
-                session.go(
-                    "set", id=import_set(studio, scenarios, widgets.uploaded("their tools", MAX_SPEC_MB)).id
-                )
+    limits = {"Scenarios, as JSON Lines": MAX_SCENARIOS_MB, "Their tool spec (optional)": MAX_SPEC_MB}
+    with session.explained():
+        given = [(forms.upload(label, label, limit), limit) for label, limit in limits.items()]
+        scenarios, tools = (Source.uploaded(*files[0], limit) if files else None for files, limit in given)
+        if st.button("Import", type="primary", disabled=not scenarios) and scenarios:
+            session.go("set", id=import_set(studio, scenarios, tools).id)

@@ -6,6 +6,7 @@ from policy_studio.app import session, widgets
 from policy_studio.app.views import show
 from policy_studio.workflows.project import first_steps
 from policy_studio.workflows.project.overview import overview
+from policy_studio.workflows.project.recording import open_example
 from policy_studio.workflows.project.studio import Studio
 
 ROWS = 25
@@ -21,7 +22,7 @@ def page() -> None:
         studio.application, "A set is one policy, the scenarios made from it, and their runs."
     ):
         widgets.pick_application(studio)
-        if st.button("New set", type="primary", icon=":material/add:"):
+        if not session.recorded() and st.button("New set", type="primary", icon=":material/add:"):
             session.go("new-set")
 
     def table() -> bool:
@@ -36,14 +37,16 @@ def page() -> None:
 
 
 def _welcome(studio: Studio) -> None:
+    session.pin(app=studio.application)  # So that Back leads here, and not on within the example.
     with st.container(horizontal_alignment="right"):
         widgets.pick_application(studio)
     show("sets.welcome")
     with st.container(horizontal=True, horizontal_alignment="center"):
-        example = st.button("Try the example", type="primary")
-        if st.button("Start from your policy"):
+        if st.button("Start from your policy", type="primary"):
             session.go("new-set")
-    if example:
+        own_example = st.button("Run a small example yourself")
+    if own_example:
         with session.explained():
             session.go("new-set", app=first_steps.adopt_example(studio).application, example="yes")
-    show("sets.steps")
+    if example := open_example(studio.home):
+        show("sets.example", example)

@@ -27,7 +27,7 @@ def main(job: str, id: str, config: str | None = None) -> None:
     try:
         _JOBS[job](studio, id)
     except InputError as error:
-        work.give_up(id, str(error))
+        work.refuse(id, str(error))
     except Exception as error:
         traceback.print_exception(error)
         work.give_up(id, f"Its process crashed: {error!r}")

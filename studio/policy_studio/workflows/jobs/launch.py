@@ -43,22 +43,26 @@ def launch_run(studio: Studio, set_id: str, request: RunRequest) -> str:
         return _spawn(studio, runs, runs.create(draft, asked), "run")
 
 
-def relaunch_set(studio: Studio, set_id: str) -> None:
+def relaunch_set(studio: Studio, set_id: str, max_cost: float | None = None) -> None:
     """Resume a set that ended in an error."""
     sets = studio.store.sets
     with studio.store.locks.holding(*_ONE_AT_A_TIME):
         if sets.get(set_id, scenarios=False).status == "error":
+            if max_cost:
+                sets.set_cap(set_id, max_cost)
             sets.launch(set_id)
             _spawn(studio, sets, set_id, "generate")
 
 
-def relaunch_run(studio: Studio, run_id: str) -> None:
+def relaunch_run(studio: Studio, run_id: str, max_cost: float | None = None) -> None:
     """Resume a run that nobody is working on, and run its errors again."""
     runs = studio.store.runs
     with studio.store.locks.holding(*_ONE_AT_A_TIME):
         run = runs.entry(run_id)
         undone = run.status == "stopped" or run.by_status.keys() & {"error", "judging"}
         if run.status != "running" and (undone or studio.store.conversations.partly_judged(run_id)):
+            if max_cost:
+                runs.set_cap(run_id, max_cost)
             runs.launch(run_id)
             _spawn(studio, runs, run_id, "run")
 

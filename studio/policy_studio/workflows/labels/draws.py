@@ -23,11 +23,9 @@ ANONYMOUS = "anonymous"
 
 @dataclass(frozen=True)
 class Queue:
-    """The stored draw, as one labeller may see it."""
+    """The stored draw, as labellers may see it."""
 
     cards: tuple[Card, ...]
-    answers: dict[str, Label]
-    """That labeller's own, by card id."""
     validation: Validation
 
 
@@ -41,34 +39,45 @@ class Imported:
 
 
 def draw(studio: Studio, run_id: str, sample: int = SAMPLE) -> Queue:
+    """`extend`, and the cards for a sheet."""
+    release = read_release(studio)
+    stored = extend(studio, run_id, sample)
+    return Queue(tuple(cards_of(studio, stored).values()), _validation(stored, release))
+
+
+def extend(studio: Studio, run_id: str, sample: int) -> Draw:
     """The one draw of the run's set and simulated user, extended from this run if it is below `sample`."""
     if not 1 <= sample <= MAX_SAMPLE:
         raise InputError(f"The sample is {sample}. Give a size from 1 to {MAX_SAMPLE:,}.")
-    release = read_release(studio)
-    set_id, user = _subject(studio, run_id)
-    stored = studio.store.draws.find(set_id, user)
-    if not stored or len(stored.conversations) < sample:
-        run = _drawable(studio.store.runs.get(run_id))
+    if (stored := draw_of(studio, run_id)) and len(stored.conversations) >= sample:
+        return stored
+    run = _drawable(studio.store.runs.get(run_id))
 
-        def more(drawn: tuple[Drawn, ...]) -> list[Drawn]:
-            chosen = extend_draw(run, [_conversation(studio, entry) for entry in drawn], sample)
-            if not drawn and not chosen:
-                raise InputError(f"{run_id} has only errors. Rerun them with `runs resume {run_id}`.")
-            return [Drawn(run_id, c.scenario_id, c.replicate) for c in chosen]
+    def more(drawn: tuple[Drawn, ...]) -> list[Drawn]:
+        chosen = extend_draw(run, [_conversation(studio, entry) for entry in drawn], sample)
+        if not drawn and not chosen:
+            raise InputError(f"{run_id} has only errors. Rerun them with `runs resume {run_id}`.")
+        return [Drawn(run_id, c.scenario_id, c.replicate) for c in chosen]
 
-        stored = studio.store.draws.extend(set_id, user, more)
-    return _queue(studio, stored, None, release)
+    return studio.store.draws.extend(*_subject(studio, run_id), more)
 
 
-def queue(studio: Studio, run_id: str, labeller: str = "") -> Queue:
-    """Draws nothing: there are no cards until `draw` has been called."""
-    stored = studio.store.draws.find(*_subject(studio, run_id))
-    return _queue(studio, stored, _labeller(labeller), read_release(studio))
+def draw_of(studio: Studio, run_id: str) -> Draw | None:
+    return studio.store.draws.find(*_subject(studio, run_id))
 
 
-def label(studio: Studio, card_id: str, realistic: bool, labeller: str = "", note: str = "") -> Validation:
+def cards_of(studio: Studio, stored: Draw) -> dict[Drawn, Card]:
+    inputs = {scenario.id: scenario.input for scenario in studio.store.sets.get(stored.set_id).scenarios}
+    cards = {}
+    for id, entry, conversation in _named(studio, stored):
+        told = inputs[entry.scenario_id]
+        cards[entry] = Card(id, told.persona, told.situation, tuple(spoken(conversation)), conversation.ended)
+    return cards
+
+
+def label(studio: Studio, card_id: str, realistic: bool, labeller: str = "", note: str = "") -> None:
     """Store one answer at once."""
-    return _store(studio, [Row("This label", card_id, realistic, labeller, note)]).validation
+    _store(studio, [Row("This label", card_id, realistic, labeller, note)])
 
 
 def import_sheet(studio: Studio, sheet: Source) -> Imported:
@@ -77,11 +86,19 @@ def import_sheet(studio: Studio, sheet: Source) -> Imported:
         raise InputError(
             f"{sheet.name}: has no rows under its header. Export the sheet again, and fill it in."
         )
-    return _store(studio, rows)
+    release = read_release(studio)
+    before, labels = _store(studio, rows)
+    replaced = ((old, labels.get((old.conversation, old.labeller), old)) for old in before.labels)
+    return Imported(
+        stored=len(labels),
+        blank=sum(row.realistic is None for row in rows),
+        changed=sum(old.answer != new.answer for old, new in replaced),
+        validation=_validation(studio.store.draws.get(before.id), release),
+    )
 
 
 def validation(studio: Studio, run_id: str) -> Validation:
-    return _validation(studio.store.draws.find(*_subject(studio, run_id)), read_release(studio))
+    return _validation(draw_of(studio, run_id), read_release(studio))
 
 
 def validation_of(studio: Studio, run: Run, release: Release) -> Validation | None:
@@ -112,8 +129,8 @@ def _drawable(run: Run) -> Run:
     return run
 
 
-def _store(studio: Studio, rows: list[Row]) -> Imported:
-    release = read_release(studio)
+def _store(studio: Studio, rows: list[Row]) -> tuple[Draw, dict[tuple[Drawn, str], Label]]:
+    """The draw as it was, and the answers that were stored."""
     stored = studio.store.draws.get(rows[0].id.rpartition("-")[0])
     if stored is None:
         raise _outside(rows[0])
@@ -123,20 +140,14 @@ def _store(studio: Studio, rows: list[Row]) -> Imported:
         if row.id not in known:
             raise _outside(row)
         if row.realistic is not None:
-            new = Label(known[row.id], _labeller(row.labelled_by), row.realistic, row.note)
+            new = Label(known[row.id], labeller_named(row.labelled_by), row.realistic, row.note)
             if labels.setdefault((new.conversation, new.labeller), new).answer != new.answer:
                 raise InputError(
                     f'{row.where}: an earlier row has the opposite answer from "{new.labeller}". '
                     'Keep one of them, or name each person in "labelled_by".'
                 )
     studio.store.draws.label(stored.id, list(labels.values()))
-    replaced = ((old, labels.get((old.conversation, old.labeller), old)) for old in stored.labels)
-    return Imported(
-        stored=len(labels),
-        blank=sum(row.realistic is None for row in rows),
-        changed=sum(old.answer != new.answer for old, new in replaced),
-        validation=_validation(studio.store.draws.get(stored.id), release),
-    )
+    return stored, labels
 
 
 def _outside(row: Row) -> InputError:
@@ -146,7 +157,7 @@ def _outside(row: Row) -> InputError:
     )
 
 
-def _labeller(name: str) -> str:
+def labeller_named(name: str) -> str:
     """However a person types their name, their new answer must replace their old one."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split()) or ANONYMOUS
 
@@ -160,21 +171,6 @@ def _named(studio: Studio, stored: Draw) -> Iterable[tuple[str, Drawn, Conversat
     for entry in stored.conversations:
         conversation = _conversation(studio, entry)
         yield f"{stored.id}-{fingerprint(conversation)}", entry, conversation
-
-
-def _queue(studio: Studio, stored: Draw | None, labeller: str | None, release: Release) -> Queue:
-    cards, answers = [], {}
-    if stored:
-        inputs = {scenario.id: scenario.input for scenario in studio.store.sets.get(stored.set_id).scenarios}
-        own = {label.conversation: label for label in stored.labels if label.labeller == labeller}
-        for id, entry, conversation in _named(studio, stored):
-            told = inputs[entry.scenario_id]
-            cards.append(
-                Card(id, told.persona, told.situation, tuple(spoken(conversation)), conversation.ended)
-            )
-            if entry in own:
-                answers[id] = own[entry]
-    return Queue(tuple(cards), answers, _validation(stored, release))
 
 
 def _validation(stored: Draw | None, release: Release) -> Validation:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from policy_generator.base.errors import InputError
 from policy_studio.evidence.realism import Validation
 from policy_studio.evidence.resemblance import Profile, profile
-from policy_studio.workflows.labels.draws import validation
+from policy_studio.workflows.labels.draws import draw_of, validation
 from policy_studio.workflows.project.studio import Studio
 
 
@@ -26,9 +26,7 @@ def review(studio: Studio, run_id: str, real_id: str | None = None) -> Review:
         raise InputError(
             f"{real.id} is simulated too. Bring in real chats with `policy-studio runs import FILE`."
         )
-    draw = (
-        studio.store.draws.find(run.set_id, run.simulated_user) if run.set_id and run.simulated_user else None
-    )
+    draw = draw_of(studio, run_id)
     labels = draw.labels if draw else ()
     notes = tuple(dict.fromkeys(label.note for label in labels if label.note and not label.answer))
     return Review(found, notes, profile(run), profile(real) if real else None)

@@ -1,28 +1,21 @@
-"""What someone who has only a browser starts from: the example, an earlier set, and first release rules."""
+"""What the form for a new set starts from, and what it takes in."""
 
-import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 
 from pydantic import JsonValue
 
 from policy_generator.base.errors import InputError
-from policy_generator.llm.model import Tool
-from policy_studio.evidence.release import RELEASE_FILE
-from policy_studio.results.sets import SimulationSet
+from policy_generator.inputs.records import parse_records
+from policy_studio.evidence.wording import counted
 from policy_studio.workflows.project.config import DEFAULT, FILE_NAME, load_config
 from policy_studio.workflows.project.examples import DEFAULT_EXAMPLE, copy_example, example_folder
 from policy_studio.workflows.project.studio import Studio
-from policy_studio.workflows.reports.files import write_text
-from policy_studio.workflows.sets.sources import Source, read_policy, read_tools
+from policy_studio.workflows.sets.generation import SetRequest
+from policy_studio.workflows.sets.sources import Source, inspect, read_policy, read_tools
 
 EXAMPLE_PACKAGE = "card_cancellation_example"
 EXAMPLE_SCENARIOS = 3
-RELEASE_RULES = """\
-rules:
-  - {id: overall, metric: pass_rate, min: 0.70}
-  - {id: stable, metric: agent_errors, max_failures: 0}
-"""
 
 
 @dataclass(frozen=True)
@@ -33,6 +26,10 @@ class Start:
     policy: str = ""
     tools: Source | None = None
     count: int | None = None
+    model: str = ""
+    now: str = ""
+    carried: dict[str, str] = field(default_factory=dict)
+    """What a revision keeps unless a file is given for it, in words, by the form's field."""
 
 
 def adopt_example(studio: Studio) -> Studio:
@@ -59,26 +56,30 @@ def example_start() -> Start:
     return Start("Card cancellation", policy.text if policy else "", tools, EXAMPLE_SCENARIOS)
 
 
-def revision_start(earlier: SimulationSet) -> Start:
-    tools = Source(f"The tools of {earlier.id}", _as_spec(earlier.tools)) if earlier.tools else None
-    return Start(earlier.name, earlier.policy, tools)
-
-
-def write_release_rules(studio: Studio) -> None:
-    """Rules that exist are never replaced from a browser: that would let anyone open the gate."""
-    path = studio.folder / RELEASE_FILE
-    if path.exists() or path.with_suffix(".yml").exists():
-        raise InputError(f"There are release rules already. Edit {RELEASE_FILE} to change them.")
-    write_text(path, RELEASE_RULES)
-
-
-def _as_spec(tools: Sequence[Tool]) -> str:
-    """In MCP's form, which has a place for all that a tool holds."""
-    return json.dumps(
-        [
-            {"name": tool.name, "description": tool.description, "inputSchema": tool.parameters}
-            | ({} if tool.returns is None else {"outputSchema": tool.returns})
-            | ({} if tool.read_only is None else {"annotations": {"readOnlyHint": tool.read_only}})
-            for tool in tools
-        ]
+def revision_start(studio: Studio, set_id: str) -> Start:
+    earlier = studio.store.sets.get(set_id, scenarios=False)
+    asked = SetRequest.model_validate(studio.store.sets.request(set_id))
+    records = sum(map(len, asked.records.values())) if isinstance(asked.records, dict) else len(asked.records)
+    sizes = {"tools": (len(earlier.tools), "tool"), "records": (records, "record")}
+    return Start(
+        name=earlier.name,
+        policy=earlier.policy,
+        count=asked.count,
+        model=asked.model or "",
+        now=asked.now or "",
+        carried={key: counted(size, noun) for key, (size, noun) in sizes.items() if size},
     )
+
+
+def check_policy(source: Source) -> None:
+    """A tool spec is text too, and in the wrong box it would be read as a policy."""
+    tools = 0
+    with suppress(InputError):
+        tools = len(inspect(None, source).tools)
+    if tools:
+        raise InputError(f"{source.name}: this is a tool spec, not a policy. Upload it as the tool spec.")
+    inspect(source, None)
+
+
+def check_records(source: Source) -> None:
+    parse_records(source.text, source.name)

@@ -13,6 +13,10 @@ from policy_studio.runner.settings import VersionSettings
 from policy_studio.workflows.project.studio import LOCAL, Studio
 
 
+class NameTakenError(InputError):
+    """Ask, and then call again with `replace`."""
+
+
 def add_application(studio: Studio, name: str) -> Studio:
     """The studio, turned to that application."""
     name = _free_name(name, "An application", ())
@@ -20,10 +24,14 @@ def add_application(studio: Studio, name: str) -> Studio:
     return studio.for_application(name)
 
 
-def add_model(studio: Studio, name: str, settings: Mapping[str, object]) -> ModelSettings:
-    """Add a model, or replace one that was added here. The keys are those of studio.yaml."""
+def add_model(
+    studio: Studio, name: str, settings: Mapping[str, object], *, replace: bool = False
+) -> ModelSettings:
+    """The keys are those of studio.yaml. Only a model that was added here can be replaced."""
     name = _free_name(name, "A model", {LOCAL, *studio.config.models})
     model = check_model(studio, settings)
+    if name in studio.models() and not replace:
+        raise NameTakenError(f'There is a model named "{name}" already.')
     studio.store.registry.put_models({name: model.model_dump(mode="json", exclude_defaults=True)})
     return model
 
@@ -37,16 +45,41 @@ def check_model(studio: Studio, settings: Mapping[str, object]) -> ModelSettings
     return model
 
 
-def add_version(studio: Studio, name: str, settings: Mapping[str, object]) -> VersionSettings:
-    """Add an `http` or `prompt_text` version to the application, or replace one that was added here."""
-    declared = studio.config.versions if studio.application == studio.config.application else ()
-    name = _free_name(name, "A version", declared)
+def add_version(
+    studio: Studio, name: str, settings: Mapping[str, object], *, replace: bool = False
+) -> VersionSettings:
+    """An `http` or `prompt_text` version. Only one that was added here can be replaced."""
+    name = _free_name(name, "A version", declared_versions(studio))
     version = validated(VersionSettings, dict(settings), "The version")
     version.check_untrusted()
     studio.version_model(version)
+    if name in studio.versions() and not replace:
+        raise NameTakenError(f'There is a version named "{name}" already.')
     stored = version.model_dump(mode="json", exclude_defaults=True)
     studio.store.registry.put_application(studio.application, {name: stored})
     return version
+
+
+def declared_versions(studio: Studio) -> Collection[str]:
+    """The application's versions that only studio.yaml can change."""
+    return studio.config.versions if studio.application == studio.config.application else ()
+
+
+def delete_version(studio: Studio, name: str) -> None:
+    """Its runs are kept."""
+    studio.store.registry.delete_version(studio.application, name)
+
+
+def delete_model(studio: Studio, name: str) -> None:
+    for application in studio.applications():
+        for user, version in studio.for_application(application).versions().items():
+            if version.model == name:
+                raise InputError(
+                    f'The version "{user}" of {application} runs on this model. Change or delete it first.'
+                )
+    if name in (studio.config.generator, studio.config.user_model, studio.config.judge):
+        raise InputError("studio.yaml gives this model a role. Name another model there first.")
+    studio.store.registry.delete_model(name)
 
 
 def _free_name(name: str, what: str, declared: Collection[str]) -> str:

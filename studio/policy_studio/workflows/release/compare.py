@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from policy_studio.evidence import comparison
-from policy_studio.evidence.outcomes import Tally, outcomes
+from policy_studio.evidence.editions import shared_scenarios
+from policy_studio.evidence.outcomes import Tally, only, outcomes
 from policy_studio.evidence.paired import differences
 from policy_studio.workflows.labels.draws import validation_of
 from policy_studio.workflows.project.studio import Studio
@@ -20,7 +21,7 @@ class GridRow:
     cells: tuple[Tally | None, ...]
     """One for each run. None where it has no result."""
     change: float
-    """The lowest pass rate among the paired later runs, minus the first run's. Below 0 is a regression."""
+    """The candidate's pass rate minus the baseline's, where they are compared. Below 0 is a regression."""
 
 
 def compare(studio: Studio, baseline_id: str, candidate_id: str) -> comparison.Comparison:
@@ -37,24 +38,23 @@ def compare(studio: Studio, baseline_id: str, candidate_id: str) -> comparison.C
     return found.model_copy(update={"warnings": tuple(filter(None, warnings))})
 
 
-def grid(studio: Studio, baseline_id: str, candidate_ids: Sequence[str]) -> list[GridRow]:
-    """The baseline's scenarios against the runs, regressions first. Other scenarios' runs stay blank."""
-    baseline, simulation_set = load_run(studio, baseline_id)
-    candidates = [studio.store.runs.get(id, messages=False) for id in candidate_ids]
-    before = outcomes(baseline)
-    after = [outcomes(run) if run.set_digest == baseline.set_digest else {} for run in candidates]
-    changes = [
-        differences(before, found)
-        for run, found in zip(candidates, after, strict=True)
-        if not comparison.why_unpaired(baseline, run)
-    ]
+def grid(studio: Studio, compared: comparison.Comparison, more: Sequence[str] = ()) -> list[GridRow]:
+    """The candidate's scenarios, regressions first. `more` runs of its set add columns, and mark no row."""
+    baseline, baseline_set = load_run(studio, compared.baseline.run)
+    candidate_set = baseline_set
+    if compared.candidate.set and compared.candidate.set != baseline.set_id:
+        candidate_set = studio.store.sets.get(compared.candidate.set)
+    later = (studio.store.runs.get(id, messages=False) for id in (compared.candidate.run, *more))
+    columns = [only(outcomes(baseline), shared_scenarios(baseline_set, candidate_set)), *map(outcomes, later)]
+    moved = compared.shared or compared
+    changes = differences(only(columns[0], {*moved.regressed, *moved.fixed}), columns[1])
     rows = [
         GridRow(
             scenario_id=scenario.id,
             title=scenario.title or scenario.input.persona.goal,
-            cells=tuple(found.get(scenario.id) for found in (before, *after)),
-            change=float(min((moved[scenario.id] for moved in changes if scenario.id in moved), default=0)),
+            cells=tuple(column.get(scenario.id) for column in columns),
+            change=float(changes.get(scenario.id, 0)),
         )
-        for scenario in (simulation_set.scenarios if simulation_set else ())
+        for scenario in (candidate_set.scenarios if candidate_set else ())
     ]
     return sorted(rows, key=lambda row: (row.change >= 0, row.change == 0, row.change))

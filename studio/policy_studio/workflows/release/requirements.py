@@ -13,6 +13,13 @@ from policy_studio.results.sets import SimulationSet
 from policy_studio.workflows.project.studio import Studio
 from policy_studio.workflows.reports.files import write_text
 
+USUAL_RULES = """\
+rules:
+- {id: overall, metric: pass_rate, min: 0.7}
+- {id: no-regression, metric: pass_rate, max_drop: 0.1, across_revisions: true}
+- {id: stable, metric: agent_errors, max_failures: 0}
+"""
+
 
 def read_release(studio: Studio) -> Release:
     """The file beside studio.yaml. Without one there are the defaults, and no rules."""

@@ -1,0 +1,120 @@
+"""Corrections, results, audits and the trend, and where their links land."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from policy_generator.scenario import Rule
+from policy_studio.app.messages import for_page
+from policy_studio.results.runs import Stamp
+from policy_studio.workflows.project import lookup
+from support.auditing import POLICY, chat, write_log
+from support.incident import author_of_incidents
+
+
+def test_a_scenario_is_corrected_and_added_by_a_form_that_shows_what_changed(desk):
+    first = desk.set(2)
+    owner = desk.visit(f"/set?id={first.id}&scenario=S-02")
+    owner.press("Correct")
+    owner.type("Goal", "Have the card frozen.")
+    owner.sees("+Have the card frozen.")
+    owner.press("Add the item")
+    owner.sees("D1 has nothing to check")
+    owner.type("Values", "25 | twenty-five")
+    owner.sees("+25 | twenty-five")
+    owner.reload()
+    owner.press("Save as a revision")
+    owner.sees("1 scenario changed, 0 added")
+    owner.sees("-Have the card cancelled.")
+    second = lookup.find_set(desk.studio, owner.param("id"))
+    assert (second.revises, second.rules, second.scenarios[0]) == (first.id, first.rules, first.scenarios[0])
+    assert second.scenarios[1].expected.disclosures[0].values == (("25", "twenty-five"),)
+    assert second.scenarios[1].expected.behaviors == first.scenarios[1].expected.behaviors
+
+    owner.follow("Scenarios")
+    owner.press("Add a scenario")
+    owner.type("Persona", "A student.")
+    owner.sees("Goal is missing")
+    owner.type("Goal", "Learn the fee.")
+    owner.press("Save as a revision")
+    owner.sees("0 scenarios changed, 1 added")
+
+
+def test_results_lead_with_causes_and_each_link_lands_on_what_it_cites(desk):
+    filler = "\n\n".join(f"Paragraph {n} is background." for n in range(100))
+    rules = (
+        Rule(id="R-01", quote="Verify the customer first.", lines=(201, 201)),
+        Rule(id="R-02", quote="State the balance.", lines=(203, 203)),
+    )
+    on = desk.set(
+        20, rules=rules, policy=f"{filler}\n\nBe kind. Verify the customer first.\n\nState the balance."
+    )
+    owner = desk.visit(f"/run?id={desk.run(on, 'FFf' + 'P' * 17)}", width=390)
+    assert owner.text().index("Breaks R-01") < owner.text().index("Rules against scenarios")
+    assert owner.page.locator(".cells .cell.failed").count() == 3
+    assert owner.page.evaluate(
+        "[...document.querySelectorAll('.flush')].every(t => t.scrollWidth <= t.clientWidth)"
+    )
+    owner.follow("Breaks R-01")
+    expect(owner.page.locator("table tr")).to_have_count(2)
+    expect(owner.page.locator("table tr").first).to_be_in_viewport()
+    owner.page.locator("table a").first.click()
+    owner.page.locator("a.citation").first.click()
+    expect(owner.page.locator("mark.focus")).to_be_in_viewport()
+    assert owner.page.locator("mark.focus").inner_text() == "Verify the customer first."
+
+    owner.follow("Scenarios")
+    for words, found in (("persona", 0), ("STATE the balance", 20)):
+        owner.type("Search", words)
+        expect(owner.page.locator(".list a")).to_have_count(found)
+
+
+def test_a_log_is_audited_and_a_breach_becomes_a_scenario(desk):
+    desk.configure(generator="small")
+    desk.server.answer = author_of_incidents()
+    write_log(desk.folder, [chat(), chat("It will arrive on Friday.", "Zoë Park (zoe@mail.test)")])
+    owner = desk.visit("/audits")
+    owner.press("New audit")
+    owner.upload("Logs or traces", "chats.jsonl", (desk.folder / "chats.jsonl").read_bytes())
+    owner.upload("Policy files", "policy.md", POLICY.encode())
+    owner.sees("3 model calls")
+    assert desk.server.requests == []
+    owner.press("Start the audit")
+    owner.sees("Breaches by rule")
+    owner.follow("Never promise a delivery date.")
+    owner.page.locator("table a").first.click()
+    assert owner.page.locator("#turn-1 ~ .said mark.failed").inner_text() == "arrive on Friday"
+    owner.dialog("Make a scenario")
+    owner.press("Make it")
+    owner.sees("Asks for a refund")
+    assert "Zoë" not in json.dumps(desk.cli("sets", "show", owner.param("id")), ensure_ascii=False)
+
+
+def test_the_trend_shows_each_rule_and_marks_a_new_judge(desk):
+    on = desk.set(4)
+    desk.run(on, "PPPP")
+    last = desk.run(on, "FPPP", "v2", judge=Stamp(name="another"))
+    owner = desk.visit("/trend")
+    owner.sees("New judge")
+    assert owner.page.locator(".heat").all_inner_texts() == ["✓", "75%", "✓", "✓"]
+    owner.page.locator(".heat.failed").click()
+    owner.sees("Results of v2")
+    assert (owner.param("id"), owner.param("rule")) == (last, "R-01")
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        (
+            "It needs a run: name one with --baseline.",
+            "It needs a run: choose one as Baseline on the Compare page.",
+        ),
+        ("Not ready. Try `policy-studio sets resume set-1`.", "Not ready. Press Resume on that set's page."),
+        ("No such id. `policy-studio sets show set-1` lists them.", "No such id."),
+        ('The model: "base_url" is missing.', "The model: Address is missing."),
+        ("R-01: pay 5 -- or 6. Version 1.2 is old.", "R-01: pay 5 -- or 6. Version 1.2 is old."),
+    ],
+)
+def test_advice_names_the_pages_own_controls(message, shown):
+    assert for_page(message, {"base_url": "Address"}) == shown
