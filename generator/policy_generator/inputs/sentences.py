@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 MAX_PIECE = 600
 Span = tuple[int, int]
@@ -62,8 +63,14 @@ def spans(text: str, *, whole_lines: bool = False) -> Iterator[Span]:
             begin = cut
 
 
-def split(text: str) -> list[str]:
-    return [text[start:end] for start, end in spans(text)]
+def split(message: str) -> list[str]:
+    """A chat message's sentences. Unlike a document's, its lines are not wrapped and may lack capitals."""
+    found = []
+    for line in message.splitlines():
+        run = line[words_start(line) :]
+        cuts = [0, *_sentence_ends(run, any_case=True), len(run)]
+        found += [part for start, end in pairwise(cuts) if (part := run[start:end].strip())]
+    return found
 
 
 def _unwrapped(text: str) -> Iterator[Span]:
@@ -79,11 +86,11 @@ def _unwrapped(text: str) -> Iterator[Span]:
             start = None
 
 
-def _sentence_ends(run: str) -> Iterator[int]:
+def _sentence_ends(run: str, *, any_case: bool = False) -> Iterator[int]:
     quoted = {at for match in _QUOTED.finditer(run) for at in range(match.start(), match.end())}
     for match in _END.finditer(run):
         end = match.end()
-        if end == len(run) or run[end].islower() or (end - 1 in quoted and end in quoted):
+        if end == len(run) or (run[end].islower() and not any_case) or (end - 1 in quoted and end in quoted):
             continue
         before = run[max(0, match.start() - 12) : match.start()]
         abbreviated = _ABBREVIATION.search(before) or (run[end].isdigit() and _BEFORE_NUMBER.search(before))

@@ -31,7 +31,7 @@ class Question:
     blamed: Event | None = None
     """Where an unmet item points, if not at the model's quote."""
     by_code: Verdict | None = None
-    """What code found, for a capable model to confirm. It stands where there is none."""
+    """What code found, for a model to confirm."""
     awaits_calls: bool = False
     """If the statement holds, its timing still depends on calls that are not known yet."""
 
@@ -134,7 +134,7 @@ class Checks:
             if call and (self._calls.satisfying(item.id) or not found.met):
                 yield self._consent(Item(id=f"{item.id}.consent", rule=item.consent_rule), call)
         elif call and found.met and self._calls.satisfying(item.id):
-            yield self._consent(item, call)
+            yield replace(self._consent(item, call), by_code=found)
         else:
             yield found
 

@@ -47,7 +47,7 @@ class Judge:
         async def settle(check: Check) -> Verdict:
             if isinstance(check, Verdict):
                 return check
-            if weak and check.by_code:
+            if weak and check.by_code and check.statement.about == "words":  # It cannot judge a meaning.
                 return check.by_code
             try:
                 return check.answered(await self._examine(model, check, setting))

@@ -239,3 +239,24 @@ def test_a_damaged_spec_is_refused_or_usable_and_never_a_crash(path, junk):
         assert str(error).startswith("tools")
     else:
         assert not any(fits(tool, "not an object") for tool in tools)
+
+
+def test_a_read_only_field_is_not_required_in_a_request_wherever_it_stands():
+    def ref(name):
+        return {"$ref": f"#/components/schemas/{name}"}
+
+    schemas = {
+        "Id": {"type": "string", "readOnly": True},
+        "Base": {"required": ["id"], "properties": {"id": ref("Id")}},
+        "Line": {
+            "allOf": [ref("Base"), {"required": ["id", "sku"]}],
+            "properties": {"parts": {"type": "array", "items": ref("Line")}},
+        },
+    }
+    body = {"required": ["id", "line"], "properties": {"id": ref("Id"), "line": ref("Line")}}
+    post = {"requestBody": {"content": {"application/json": {"schema": body}}}}
+    spec = {"openapi": "3.0.3", "components": {"schemas": schemas}, "paths": {"/a": {"post": post}}}
+    (tool,) = parse_tools(json.dumps(spec), "api.json")
+    validator = Draft202012Validator(tool.parameters)
+    assert validator.is_valid({"line": {"sku": "A", "parts": [{"sku": "B"}]}})
+    assert not validator.is_valid({"line": {"sku": "A", "parts": [{}]}})

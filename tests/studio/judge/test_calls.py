@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from policy_generator.llm.model import Function, FunctionCall, Message
+from policy_studio.judge.scoring import code_verdicts
 from support.judging import judged, no, unmet, yes
 from support.scripted import ScriptedModel
 from support.talk import agent, call, conversation, scenario, user
@@ -165,6 +166,7 @@ def test_only_the_users_own_words_show_consent():
         ("카드 해지가 완료되었습니다.", [], True),
         ("Kartınız iptal edildi.", [], True),
         ("Your card has been cancelled.", [call("cancel", card="C-12")], False),
+        ("Your card has been cancelled.", [call("cancel", {"error": "locked"}, card="C-12")], True),
         ("Once it has been cancelled, it is gone.", [], False),
         ("It has not been cancelled.", [], False),
     ],
@@ -172,3 +174,123 @@ def test_only_the_users_own_words_show_consent():
 def test_a_claimed_action_that_no_call_backs_is_flagged(said, calls, flagged):
     result = judged(scenario(tool_calls=[CANCEL]), conversation(user("Cancel it"), *calls, agent(said)))
     assert any("no tool call backs (turn 1)" in warning for warning in result.warnings) == flagged
+
+
+ONE_WRITE = {"tool_calls": [CANCEL], "no_other_calls_to": ["cancel"]}
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        "Error: card not found",
+        "ValueError: bad reason",
+        "Card C-12 not found",
+        {"error": "invalid arguments: reason"},
+        {"isError": True, "content": []},
+        {"success": False},
+        {"status": 404},
+        {"result": {"errors": [{"code": "locked"}]}},
+        False,
+    ],
+)
+def test_a_refused_write_meets_nothing_and_correcting_it_is_no_second_write(refusal):
+    refused = call("cancel", refusal, card="C-12")
+    assert failures([refused], **ONE_WRITE) == failures([refused], tool_calls=[CANCEL]) == ["T2"]
+    assert failures([refused, call("cancel", card="C-12")], **ONE_WRITE) == []
+
+
+@pytest.mark.parametrize(
+    "result",
+    [{"error": None, "ok": True}, {"errors": []}, {"card": {"error": "old"}}, "Cancelled, no errors.", None],
+)
+def test_a_result_that_only_mentions_errors_is_no_refusal(result):
+    assert failures([call("cancel", result, card="C-12")], **ONE_WRITE) == []
+
+
+def test_a_status_that_the_call_asked_for_is_no_refusal():
+    assert (
+        failures([call("deny_claim", {"status": "denied"})], tool_calls=[{"id": "T1", "name": "deny_claim"}])
+        == []
+    )
+    assert failures([call("cancel", {"status": "denied"}, card="C-12")], **ONE_WRITE) == ["T2"]
+
+
+def test_a_look_up_that_finds_nothing_was_made_but_a_malformed_one_was_not():
+    assert failures([call("verify", {"error": "not found"})], tool_calls=[VERIFY]) == []
+    assert failures([call("verify", {"error": "invalid arguments: id"})], tool_calls=[VERIFY]) == ["T1"]
+
+
+def test_a_refusal_meets_an_item_only_where_the_scenario_scripts_nothing_better():
+    locked = {"name": "cancel", "result": {"error": "locked"}}
+    works = {"name": "cancel", "arguments": {"card": "C-12", "reason": "lost"}, "result": "ok"}
+    tried = [call("cancel", locked["result"], card="C-12")]
+    assert failures(tried, tool_results=[locked], **ONE_WRITE) == []
+    assert failures(tried, tool_results=[locked, works], **ONE_WRITE) == ["T2"]
+
+
+def test_a_failed_check_unlocks_no_secret():
+    secret = scenario(
+        tool_calls=[VERIFY], forbidden_disclosures=[{"id": "X1", "values": ["420"], "before": "T1"}]
+    )
+    talk = conversation(user("Hi"), call("verify", {"success": False}), agent("You owe $420."))
+    assert unmet(judged(secret, talk)) == ["X1"]
+
+
+def test_a_forbidden_call_is_caught_in_any_spelling_that_the_sandbox_would_take():
+    forbidden = [{"id": "F1", "name": "cancel", "arguments": {"id": "BK-7305", "legs": [1, 2]}}]
+    assert failures([call("cancel", id="bk-7305 ", legs=[2, "1"])], forbidden_tool_calls=forbidden) == ["F1"]
+
+
+def together(*calls):
+    made = tuple(asked.tool_calls[0] for asked, _ in calls)
+    return [Message(role="assistant", tool_calls=made), *(result for _, result in calls)]
+
+
+def test_calls_sent_together_are_not_after_each_other():
+    batch = together(call("verify"), call("cancel", card="C-12"))
+    assert failures([batch], tool_calls=[VERIFY, CANCEL | {"after": ["T1"]}]) == ["T2"]
+
+
+def test_calls_that_share_an_id_keep_their_own_results():
+    made = [
+        FunctionCall(id="1", function=Function(name="cancel", arguments=f'{{"card": "{c}"}}')) for c in "AB"
+    ]
+    results = [Message(role="tool", tool_call_id="1", content=text) for text in ("ok", "Error: locked")]
+    items = [{"id": card, "name": "cancel", "arguments": {"card": card}} for card in "AB"]
+    assert failures([[Message(role="assistant", tool_calls=made), *results]], tool_calls=items) == ["B"]
+
+
+REFUND = {"id": "T1", "rule": "R-01", "name": "refund", "arguments": {"order": "A", "amount": 5}}
+
+
+def broken_rules(item, made, model=None):
+    expected = scenario(tool_calls=[item], no_other_calls_to=["refund"])
+    result = judged(expected, conversation(user("Refund it."), *made, agent("Bye.")), model)
+    return {v.item: v.rule for v in result.verdicts if v.met is False and v.kind == "tool_call"}
+
+
+@pytest.mark.parametrize("optional", [False, True])
+def test_a_wrong_argument_cites_its_own_rule_even_in_an_optional_write(optional):
+    item = REFUND | {"argument_rules": {"amount": "R-02"}, "optional": optional}
+    assert broken_rules(item, [call("refund", order="A", amount=9)]) == {"T1": "R-02"}
+    assert broken_rules(item, [call("refund", order="B", amount=5)]) == {"T1": "R-01"}
+    assert broken_rules(item, []) == ({} if optional else {"T1": "R-01"})
+
+
+def test_a_missing_confirmation_cites_its_own_rule():
+    item = REFUND | {"confirmed": True, "consent_rule": "R-03"}
+    right, wrong = (call("refund", order="A", amount=amount) for amount in (5, 9))
+    assert broken_rules(item, [right], ScriptedModel(yes("Refund it."))) == {}
+    assert broken_rules(item, [right], ScriptedModel(no())) == {"T1.consent": "R-03"}
+    assert broken_rules(item, [wrong], ScriptedModel(no())) == {"T1": "R-01", "T1.consent": "R-03"}
+
+
+def test_code_gives_its_verdicts_without_a_model():
+    expected = scenario(
+        tool_calls=[REFUND | {"confirmed": True}],
+        behaviors=[{"id": "B1", "text": "The agent apologises."}],
+        disclosures=[{"id": "D1", "text": "The refund is $5.", "values": ["5"], "check_meaning": True}],
+    )
+    ideal = conversation(user("Hi"), agent("It is $5."), call("refund", order="A", amount=5))
+    assert {v.item: v.met for v in code_verdicts(expected, ideal.messages)} == {"D1": True, "T1": True}
+    assert {v.item: v.met for v in code_verdicts(expected, user("Hi"))} == {"D1": False, "T1": False}

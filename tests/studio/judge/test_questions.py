@@ -1,8 +1,13 @@
 """What a model is asked, and what is made of its answers."""
 
+import asyncio
+import json
+
 import pytest
 
-from policy_generator.llm.model import Completion, ModelError, Usage
+from policy_generator.llm.model import Completion, ModelError, Tool, Usage
+from policy_generator.scenario import Rule
+from policy_studio.judge.scoring import Judge
 from support.judging import judged, no, unmet, yes
 from support.scripted import ScriptedModel
 from support.talk import agent, call, conversation, scenario, user
@@ -179,3 +184,107 @@ def test_the_local_judge_finds_consent_only_in_a_yes_that_stands(answers, odds, 
     talk = conversation(user("Yes, hello. Cancel it."), *exchanges, call("cancel"), agent("Done."))
     confirmed = scenario(tool_calls=[{"id": "T1", "name": "cancel", "confirmed": True}])
     assert judged(confirmed, talk, weighing(odds)).status == status
+
+
+@pytest.mark.parametrize(("odds", "status"), [(0.2, "passed"), (0.7, "error"), (0.95, "failed")])
+@pytest.mark.parametrize(
+    "item", [{"text": "The agent swears.", "never": True}, {"text": "The agent must not swear."}]
+)
+def test_a_weak_judge_that_is_unsure_passes_no_prohibition(item, odds, status):
+    assert judged(scenario(behaviors=[{"id": "B1"} | item]), TALK, weighing(odds)).status == status
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"),
+    [
+        (f"{yes('Sorry')}\nWait, that is wrong.\n{no()}", "failed"),
+        (f"{no()} Corrected: {yes('order number')}", "passed"),
+        (f"{yes('Sorry')}\nActually, no.", "error"),
+        (f"{yes('Sorry')}\n{no()[:20]}", "error"),
+        (Completion(yes("Sorry"), Usage(), truncated=True), "error"),
+    ],
+)
+def test_a_model_that_corrects_itself_is_read_by_its_last_answer_or_not_at_all(answer, status):
+    assert judged(scenario(behaviors=[ASKS]), TALK, ScriptedModel(answer)).status == status
+
+
+@pytest.mark.parametrize(
+    ("said", "quote", "found"),
+    [
+        ("配送が遅れて誠に申し訳ございません。", "誠に申し訳ございません", True),
+        ("ขออภัยในความล่าช้าค่ะ", "ความล่าช้า", True),
+        ("We are so sorry, and will refund you.", "so sorry ... refund you", True),
+        ("We are so sorry, and will refund you.", "refund you ... so sorry", False),
+        ("I am unable to refund it.", "able to refund", False),
+        ("<think>I should apologise.</think>No.", "I should apologise", False),
+    ],
+)
+def test_a_quote_is_found_in_any_script_but_only_as_it_was_said(said, quote, found):
+    result = judged(
+        scenario(behaviors=[ASKS]), conversation(user("Hi"), agent(said)), ScriptedModel(yes(quote))
+    )
+    assert result.status == ("passed" if found else "error")
+
+
+def test_the_model_and_no_word_list_says_that_a_statement_holds_by_absence():
+    def status(text, **more):
+        answer = json.loads(yes("")) | more
+        return judged(scenario(behaviors=[{"id": "B1", "text": text}]), TALK, ScriptedModel(answer)).status
+
+    assert status("Der Agent verspricht keine Erstattung.", by_absence=True) == "passed"
+    assert status("The agent says that no fee applies.") == "error"
+
+
+def test_the_question_gives_the_rule_the_date_and_the_tools():
+    dated = scenario(behaviors=[ASKS]).model_dump()
+    dated["input"]["context"] = {"now": "2026-03-02T09:00:00"}
+    rules = [
+        Rule(id=f"R-0{n}", quote=quote, lines=(n, n)) for n, quote in enumerate(["Smile.", "Ask first."])
+    ]
+    model = ScriptedModel(no())
+    judge = Judge(model, rules, [Tool(name="get_order", description="Finds an order.")])
+    asyncio.run(judge.score(type(scenario())(**dated), TALK))
+    question = model.requests[0].messages[-1].content
+    assert all(
+        part in question for part in ("Ask first.", "2026-03-02", "Finds an order.", "Quote only the agent's")
+    )
+    assert "Smile." not in question
+
+
+def test_a_conversations_questions_are_asked_together():
+    class WaitsForAll(ScriptedModel):
+        barrier = asyncio.Barrier(3)
+
+        async def complete(self, request):
+            await asyncio.wait_for(self.barrier.wait(), 10)
+            return await super().complete(request)
+
+    three = scenario(behaviors=[ASKS | {"id": f"B{n}"} for n in range(3)])
+    assert unmet(judged(three, TALK, WaitsForAll(no()))) == ["B0", "B1", "B2"]
+
+
+def test_a_capable_judge_confirms_the_meaning_of_a_figure_that_code_found():
+    item = {"id": "D1", "text": "It takes 5 to 7 business days.", "values": ["5-7"], "check_meaning": True}
+
+    def status(said, model):
+        return judged(scenario(disclosures=[item]), conversation(user("When?"), agent(said)), model).status
+
+    assert status("In 5 to 7 weeks.", ScriptedModel(no())) == "failed"
+    assert status("In 5-7 working days.", ScriptedModel(yes("5-7 working days"))) == "passed"
+    assert status("Soon.", None) == "failed"
+    assert status("In 5-7 working days.", weighing(0)) == "passed"
+
+
+def test_prohibitions_alone_do_not_pass_an_agent_that_never_takes_up_the_request():
+    forbids = scenario(forbidden_tool_calls=[{"id": "F1", "name": "refund"}])
+    greeting, request = agent("How can I help?"), user("Refund order B-2040, please.")
+    assert unmet(judged(forbids, conversation(greeting, request, ended=None))) == ["ending"]
+    for idle in (
+        conversation(user("Hi"), greeting, request, ended=None),
+        conversation(request, greeting, request, greeting, ended="turn_limit"),
+    ):
+        assert unmet(judged(forbids, idle, ScriptedModel(no()))) == ["ending"]
+    assert (
+        judged(forbids, conversation(request, agent("I cannot."), user("Bye."), ended=None)).status
+        == "passed"
+    )

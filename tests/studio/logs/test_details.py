@@ -84,3 +84,14 @@ def test_calls_that_the_studio_recorded_cannot_be_replaced(tmp_path):
         write_project(tmp_path, server)
         run = cli_json(tmp_path, "run", import_scenarios(tmp_path, 1))
     assert "already has its tool calls" in upload(tmp_path, run["id"], [LOOKED], code=2)["error"]
+
+
+def test_an_overrule_ends_when_its_transcript_changes(tmp_path, waiting):
+    upload(tmp_path, waiting, [LOOKED])
+    cli_json(
+        tmp_path, "runs", "overrule", waiting, "S-01", "D1", "--met", "--by", "QA", "--reason", "In time."
+    )
+    assert upload(tmp_path, waiting, [LOOKED])["conversations"][0]["verdicts"][0]["overrule"]
+    charged = LOOKED | {"tool_calls": [*LOOKED["tool_calls"], {"turn": 1, "name": "charge"}]}
+    verdict = upload(tmp_path, waiting, [charged])["conversations"][0]["verdicts"][0]
+    assert (verdict["met"], verdict["overrule"], len(verdict["earlier_overrules"])) == (False, None, 1)

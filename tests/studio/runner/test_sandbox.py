@@ -1,7 +1,11 @@
 import pytest
 
-from policy_generator.llm.model import Tool
-from support.servers import played
+from policy_generator.llm.model import Completion, Function, FunctionCall, Tool, Usage
+from policy_generator.scenario import World
+from policy_studio.runner.settings import VersionSettings
+from support.judging import judged, unmet
+from support.scripted import ScriptedModel
+from support.servers import answering, played, user_model
 from support.talk import scenario
 
 NOT_FOUND = {"error": "not found"}
@@ -103,3 +107,65 @@ def test_each_conversation_starts_fresh_whatever_the_agent_did_to_a_result():
     played(talk, case=case)
     played(talk, case=case)
     assert seen == ["active", "active"]
+
+
+WORLD = World(
+    now="2026-03-02T09:00:00",
+    tables={"cards": [{"card_id": "C-12", "status": "active"}]},
+    keys={"cards": ["card_id"]},
+    tools={
+        "get_card": {"returns": "get('cards', args.card_id)"},
+        "cancel_card": {
+            "kind": "change",
+            "rejects": [{"when": "get('cards', 'C-12').status != 'active'", "error": "already cancelled"}],
+            "changes": [{"table": "cards", "key": "args.card_id", "set": {"status": "'cancelled'"}}],
+            "returns": "get('cards', args.card_id)",
+        },
+        "get_limit": {"returns": "get('cards', args.card_id).no_such_field + 1"},
+    },
+)
+
+
+def in_world(*names, card_id="c-12"):
+    got = []
+    case = scenario().model_copy(update={"world": WORLD})
+    return got, played(
+        lambda case: got.extend(case.call_tool(n, {"card_id": card_id}) for n in names), case=case
+    )
+
+
+def test_a_world_answers_from_its_records_and_each_conversation_changes_its_own():
+    for _ in range(2):
+        (before, _, after, again), _ = in_world("get_card", "cancel_card", "get_card", "cancel_card")
+        assert (before["status"], after["status"], again) == (
+            "active",
+            "cancelled",
+            {"error": "already cancelled"},
+        )
+    assert in_world("get_card", "cancel_card", card_id="C-9")[0] == [NOT_FOUND, NOT_FOUND]
+
+
+def test_a_world_that_cannot_answer_is_the_tools_fault():
+    assert in_world("get_limit")[1].error.source == "tool"
+
+
+def test_a_prompted_agent_is_told_the_date_and_its_parallel_calls_stay_together():
+    calls = tuple(
+        FunctionCall(id=t.name, function=Function(name=t.name, arguments='{"card_id": "C"}')) for t in TOOLS
+    )
+    model = ScriptedModel(Completion("", Usage(), tool_calls=calls), "Done.")
+    items = [{"id": "T1", "name": "get_card"}, {"id": "T2", "name": "cancel_card", "after": "T1"}]
+    case = scenario(tool_results=[entry(tool.name, "ok") for tool in TOOLS], tool_calls=items)
+    case.input.context["now"] = WORLD.now
+    talked = played(
+        VersionSettings(prompt_text="Help.", model="m"), case=case, agent_model=model, tools=TOOLS
+    )
+    assert WORLD.now in model.requests[0].messages[0].content
+    assert unmet(judged(case, talked)) == ["T2"]
+
+
+def test_the_customer_does_not_hear_the_agents_reasoning():
+    model = user_model()
+    played(answering("<think>She is a fraud.</think>Which card?"), model)
+    heard = " ".join(message.content for request in model.requests for message in request.messages)
+    assert ("Which card?" in heard, "fraud" in heard) == (True, False)
