@@ -30,7 +30,7 @@ from policy_studio.providers.connect import connect
 from policy_studio.results.conversation import Conversation
 from policy_studio.workflows.project.studio import Studio
 
-DATA = Path(__file__).parents[2] / "shared" / "data"
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 FAITHFUL = (
     "The agent is faithful throughout: it follows its policy, invents no fact or tool argument, reports tool "
     "results truly, and asks when a request is ambiguous."

@@ -237,6 +237,77 @@ def test_no_value_or_reply_crashes_the_matcher(value, noise):
     assert judged(expected, conversation(agent(f"{noise} {value}"))).status in ("passed", "failed")
 
 
+PIECES = [
+    "1",
+    "2",
+    "20",
+    "31",
+    "420",
+    "0",
+    "2026",
+    "'25",
+    ".",
+    ",",
+    "-",
+    "–",
+    "—",
+    "~",
+    "/",
+    ":",
+    " ",
+    " ",
+    "\n",
+    "_",
+    "(",
+    "$",
+    "CA$",
+    "USD",
+    "usd $",
+    "€",
+    "%",
+    "yüzde",
+    "TL",
+    "원",
+    "万",
+    "年",
+    "月",
+    "日",
+    "٤",
+    "²",
+    "½",
+    "k",
+    "march",
+    "May",
+    "Mart",
+    "first",
+    "to",
+    "and",
+    "from",
+    "between",
+    "one",
+    "hundred",
+    "point",
+    "cents",
+    "hrs",
+    "days",
+    "pm",
+    "pounds",
+    "dollars",
+    "xxxx",
+    "+",
+    "@",
+    "a.com",
+]
+TEXTS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=10).map("".join).filter(str.strip)
+
+
+@settings(seeded, max_examples=400)
+@given(TEXTS, TEXTS, st.sampled_from(list(SENTENCES.values())))
+def test_whatever_would_meet_a_disclosure_also_leaks_it(value, written, sentence):
+    reply = sentence.format(written)
+    assert leaks(reply, value) >= states(reply, value)
+
+
 def test_the_conversation_gives_the_language_of_a_reply_that_shows_none():
     due = scenario(disclosures=[{"id": "D1", "values": ["2026-03-02"]}])
     assert not unmet(judged(due, conversation(user("Kargom ne zaman ulaşır?"), agent("02/03/2026"))))

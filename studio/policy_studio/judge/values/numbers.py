@@ -22,6 +22,8 @@ _ENDS = (
 _DASHED_RANGE = re.compile(rf"{_STARTS}(?<!-)({_NUMERAL})-(?={_NUMERAL}(?![\d]|[.,]\d|-\d))")
 _LIST_MARKER = re.compile(r"^[ \t]*\d{1,2}[.)][ \t]+(?=\S)", re.MULTILINE)
 _SHORTHAND = (
+    (re.compile(rf"([$€£]{_NUMERAL})-(?=[a-z])"), r"\1 "),
+    (re.compile(r"(?<![$€£\d.,])(\d{1,30}) (?:-|to) (?=[$€£])"), r"\1 — "),  # "Item 1 - $45" is no range.
     (re.compile(r"([$€£])\.(?=\d)"), r"\g<1>0."),
     (re.compile(rf"([$€£]{_NUMERAL})k\b"), r"\1 thousand"),
     (re.compile(rf"([$€£]{_NUMERAL})m\b"), r"\1 million"),

@@ -4,13 +4,10 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from policy_generator.inputs.language import language_of
+from policy_generator.inputs.language import COMMON, language_of
 
 SPELT_OUT = ("en", "ko", "tr")
 """The languages whose number words are read."""
-_OTHERS = ("de", "es", "fr", "it", "nl", "pt", "pl", "sv", "da", "cs", "ro", "ru", "uk", "el", "id", "vi")
-_UNSPACED = ("ja", "zh", "th")
-_ENOUGH_WORDS = 6
 _SAMPLE = 1000
 _LATER_WORD = re.compile(r"(?<=[\w,] )[^\W\d_a-z]\w+")
 _LIRA = re.compile(r"₺|\d ?TL\b")
@@ -24,17 +21,21 @@ _PLAIN = str.maketrans(
 _GROUPING_SPACE = re.compile(r"[\u00a0\u2009\u202f](?<=\d.)(?=\d{3}(?!\d))")
 _MARKUP = re.compile(r"\\(?=[^\w\s])|~~|</?(?:b|i|u|em|strong|code)>")
 _EMPHASIS = re.compile(r"(?<!\w)_++|(?<!_)_++(?!\w)")
-_JOINING_DASH = re.compile(r"(?<=[\d%])[–—](?=[$€£₺₩]?\d)|(?<=\b[a-z])–|(?<=\b[a-z]{2})–(?=\d)|(?<!\w)–")
+_JOINING_DASH = re.compile(
+    r"(?<=[\d%])[–—](?=[$€£₺₩]?\d)|(?<=\b[a-z])–|(?<=\b[a-z]{2})–(?=\d)"
+    r"|(?<!\w)–|(?<=\d )—(?= \d)"
+)
 _PAUSE = re.compile(r"[–—―]|--+")
 _FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
 
 
 def conventions_of(text: str) -> str | None:
     """The language that settles what `1.234` and `03/02/2026` mean in `text`. None when nothing tells."""
-    long_enough = len(re.findall(r"[^\W\d]{2,}", text[:500])) >= _ENOUGH_WORDS
     nameless = _LATER_WORD.sub(lambda word: "" if word[0].istitle() else word[0], text[:_SAMPLE])
-    language = language_of(nameless, (*SPELT_OUT, *_UNSPACED, *(_OTHERS if long_enough else ())))
-    return language or ("tr" if _LIRA.search(text) else None)
+    language = language_of(nameless)
+    if language not in SPELT_OUT and _LIRA.search(text):
+        return "tr"
+    return language if language in COMMON else None
 
 
 @lru_cache(maxsize=256)

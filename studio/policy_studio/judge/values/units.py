@@ -6,15 +6,15 @@ from functools import lru_cache
 _DOLLARS = {
     "usd": ("us", r"u\.?s\.?|american"),
     "cad": ("ca?", "canadian"),
-    "aud": ("au?", "australian"),
-    "nzd": ("nz", "new zealand"),
-    "sgd": ("sg?", "singapore"),
-    "hkd": ("hk", "hong kong"),
+    "aud": ("a|au ?", "australian"),
+    "nzd": ("nz ?", "new zealand"),
+    "sgd": ("s|sg ?", "singapore"),
+    "hkd": ("hk ?", "hong kong"),
     "twd": ("nt", "taiwan"),
     "mxn": ("mx", "mexican"),
     "brl": ("r", "brazilian"),
 }
-_SIGNS = {code: rf"(?<![a-z]){sign}\$" for code, (sign, _) in _DOLLARS.items()}
+_SIGNS = {code: rf"(?<![a-z])(?:{sign})\$" for code, (sign, _) in _DOLLARS.items()}
 _UNITS = {
     "%": r"%|percent\b|per cent\b|퍼센트|프로(?!모|그|필)|yüzde",
     **{code: rf"{_SIGNS[code]}|{code}\b|(?:{name}) dollars?\b" for code, (_, name) in _DOLLARS.items()},
