@@ -1,6 +1,7 @@
 """Which language a text is in."""
 
 import re
+from collections.abc import Collection
 
 SAMPLE = 20_000
 CLEAR_LEAD = 6
@@ -15,8 +16,10 @@ _HANGUL = re.compile(r"[가-힣]")
 _ENGLISH = frozenset({"the", "you", "your", "and", "have", "has", "that", "this", "it", "with", "please"})
 
 
-def language_of(text: str) -> str | None:
-    """Its ISO 639-1 code, or None if its words do not tell. A short text is placed among COMMON ones.
+def language_of(text: str, among: Collection[str] = ()) -> str | None:
+    """Its ISO 639-1 code, or None if its words do not tell.
+
+    `among` names English's rivals. For a short text they are the COMMON ones, unless it is given.
 
     Plain English and Korean are answered without the classifier, which takes a second and 100 MB to load.
     """
@@ -30,7 +33,7 @@ def language_of(text: str) -> str | None:
     from py3langid import rank
 
     odds: dict[str, float] = dict(rank(" ".join(words)))
-    among = COMMON if len(words) < MANY_WORDS else odds
+    among = among or (COMMON if len(words) < MANY_WORDS else odds)
     rival = max((code for code in among if code != "en"), key=odds.__getitem__)
     lead = odds[rival] - odds["en"]
     needed = CLEAR_LEAD * (2 if len(words) < FEW_WORDS and text.isascii() else 1)
