@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from policy_studio import InputError, Studio
+from support.auditing import PROMISE, auditor, chat, write_log
 from support.cli import cli_json
 from support.project import ModelServer, every_role, import_scenarios, start_example, write_project
 from support.shared import ROOT
@@ -45,3 +46,21 @@ def test_it_works_inside_a_running_event_loop(tmp_path):
     assert run == again and run.counts.passed == 3
     assert run.conversations[0].messages[-1].content == "The fee is $25."
     assert json.loads(run.model_dump_json())["pass_rate"]["estimate"] == 1
+
+
+def test_an_audit_stops_at_its_cap_and_goes_on_with_a_higher_one(tmp_path):
+    async def cell(cap):
+        return Studio.open(tmp_path).audit(
+            tmp_path / "chats.jsonl", policy=tmp_path / "policy.md", max_cost=cap
+        )
+
+    with ModelServer(auditor, prompt_tokens=1_000_000) as server:
+        write_project(
+            tmp_path, server, models={"small": server.settings() | {"prices": {"input": 1, "output": 0}}}
+        )
+        write_log(tmp_path, [chat("It will arrive on Friday."), *(chat(name=name) for name in "ABCD")])
+        stopped = asyncio.run(cell(2.5))
+        assert (stopped.status, stopped.spent.cost, len(server.requests)) == ("stopped", 2, 2)
+        done = asyncio.run(cell(50))
+    assert (done.id, done.status, done.counts.failed) == (stopped.id, "finished", 1)
+    assert done.causes[0].rules == (PROMISE,)

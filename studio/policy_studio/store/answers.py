@@ -69,7 +69,7 @@ class RememberingModel:
         self._answers = Answers(database)
         self._patiently = database.patiently
         self._scope = scope
-        self._asked: dict[str, tuple[Message, ...]] = {}
+        self._asked: list[tuple[str, tuple[Message, ...]]] = []
 
     @property
     def identity(self) -> str:
@@ -81,7 +81,7 @@ class RememberingModel:
 
     async def complete(self, request: Request) -> Completion:
         key = digest(self.identity, request)
-        self._asked[key] = request.messages
+        self._asked.append((key, request.messages))
         if known := await self._patiently(self._answers.get, self._scope, key):
             return replace(known, usage=Usage())
         completion = await self._model.complete(request)
@@ -91,12 +91,12 @@ class RememberingModel:
     async def forget(self) -> None:
         """Drop every answer given through this wrapper, so that an error is not replayed for ever."""
         if self._asked:
-            await self._patiently(self._answers.forget, self._scope, list(self._asked))
+            await self._patiently(self._answers.forget, self._scope, {key for key, _ in self._asked})
 
     async def forget_unusable(self) -> None:
         """Drop the answers to questions that used up their tries. If none did, any may be at fault."""
         tries: dict[tuple[Message, ...], list[str]] = defaultdict(list)
-        for key, messages in self._asked.items():
+        for key, messages in self._asked:
             # A retry is the question, followed by the last answer and what was wrong with it.
             tries[messages[:-2] if messages[:-2] in tries else messages].append(key)
         unusable = [key for keys in tries.values() if len(keys) >= ATTEMPTS for key in keys]

@@ -9,7 +9,7 @@ from pydantic import Field
 from pydantic_core import to_json
 
 from policy_generator.base.errors import InputError
-from policy_generator.llm.model import Capability, Completion, Model, Request, Usage
+from policy_generator.llm.model import Completion, Model, Request, Usage
 from policy_studio.providers.prices import price_of
 from policy_studio.providers.settings import ModelSettings
 from policy_studio.workflows.jobs.supervision import StoppedError
@@ -158,17 +158,11 @@ class Budget:
 
 class _Counted:
     def __init__(self, model: Model, settings: ModelSettings, budget: Budget) -> None:
+        self.identity = model.identity
+        self.capability = model.capability
         self._model = model
         self._settings = settings
         self._budget = budget
-
-    @property
-    def identity(self) -> str:
-        return self._model.identity
-
-    @property
-    def capability(self) -> Capability:
-        return self._model.capability
 
     async def complete(self, request: Request) -> Completion:
         return await self._budget.complete(self._model, self._settings, request)
