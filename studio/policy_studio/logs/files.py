@@ -107,7 +107,7 @@ class Log:
             cause = " ".join(str(error).partition("\n")[0].split())[:100].rstrip(".")
             raise InputError(
                 f"{self.name}, near entry {number}: not valid JSON ({cause}). "
-                "Check that the file is whole, or export it again."
+                "Check that the file is whole, and has no NaN, comment or extra comma."
             ) from None
 
     @contextmanager

@@ -50,3 +50,10 @@ def test_junk_ends_a_set_in_error_with_its_spending_and_it_resumes(tmp_path, ser
 
     server.answer = courses.over_http()
     assert cli_json(tmp_path, "sets", "resume", failed["id"])["strength"]["survivors"] == []
+
+
+def test_a_policy_in_several_files_is_cited_by_file(tmp_path, server):
+    (tmp_path / "about.html").write_text("<h1>About us</h1>")
+    made = cli_json(tmp_path, "sets", "create", SOURCES[0], "about.html", *SOURCES[1:])
+    assert made["origin"]["files"] == ["policy.md", "about.html"]
+    assert "(policy.md)" in cli(tmp_path, "sets", "show", made["id"], "--scenario", "S-01").stdout

@@ -130,9 +130,7 @@ def _without_running_heads(lines: list[_Line], pages: int) -> list[_Line]:
     """What stands at the same place in the margin of most pages, the same but for the page's number."""
 
     def key(line: _Line) -> tuple[str, int]:
-        return re.sub(rf"\b{line.page}\b", "#", line.text.replace(f" {pages}", " #")).strip(
-            "0123456789"
-        ), round(line.top)
+        return re.sub(rf"\b({line.page}|{pages})\b", "", line.text).strip("0123456789"), round(line.top)
 
     counts = Counter(key(line) for line in lines if line.in_margin)
     return [line for line in lines if not (line.in_margin and counts[key(line)] > max(1, pages / 2))]

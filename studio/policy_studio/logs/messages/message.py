@@ -58,6 +58,12 @@ def read_message(logged: object) -> list[Piece]:
     """Raises ValueError, saying what to change."""
     if not isinstance(logged, dict):
         raise ValueError('expected an object with "role" and "content".')
+    if (
+        len(logged) == 2
+        and logged.get("role") in ("user", "assistant")
+        and isinstance(logged.get("content"), str)
+    ):
+        return [Words(logged["role"], as_text(logged["content"]))]  # Most messages, so worth a short cut.
     if "role" not in logged and (item := responses.part(logged)) is not None:
         return item
     message = langchain.in_chat_form(logged)

@@ -58,7 +58,7 @@ def _tool(attributes: Json, events: list[Json], name: str) -> Content:
 
 def _messages(attributes: Json, *keys: str) -> Any:
     found = next(filter(None, (nested(attributes, key) for key in keys)), None)
-    if isinstance(found, str) and found.startswith("[{"):
+    if isinstance(found, str) and (found.startswith("[{") or '"role":' in found):
         return [{"role": "user", "parts": [{"type": "text"}]}]  # JSON that a length limit cut short.
     if not isinstance(found, list):
         return found
