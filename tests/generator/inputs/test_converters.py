@@ -9,7 +9,7 @@ from collections import Counter
 from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from PIL import Image
@@ -210,6 +210,7 @@ _MARKDOWN = [
 
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.sampled_from([*_MARKUP, "<pre>", "<br>", "<a href>", "word "]), max_size=25))
+@example(["<ol start=²>", "<li>", "word "])
 def test_no_markup_loses_a_word(parts):
     assert from_html("".join(["<p>Hi</p>", *parts])).count("word") >= parts.count("word ")
 

@@ -92,6 +92,8 @@ def _repair_lists(page: BeautifulSoup) -> None:
     for sublist in page.select("ul > ul, ul > ol, ol > ul, ol > ol"):
         if (item := sublist.find_previous_sibling()) and item.name == "li":
             item.append(sublist)
+    for numbered in page.select("ol[start]"):
+        numbered["start"] = str(_number(numbered, "start"))
 
 
 def _repair_tables(page: BeautifulSoup, name: str) -> None:
@@ -118,7 +120,7 @@ def _repeat_merged(page: BeautifulSoup, rows: list[Any], cells: int) -> int:
             if number < until:
                 cell, width = _cell(page, text), 1
             elif cell := next(own, None):
-                width, until = _span(cell, "colspan"), number + _span(cell, "rowspan")
+                width, until = _number(cell, "colspan"), number + _number(cell, "rowspan")
                 below |= {column + n: ("" if n else cell.get_text(" "), until) for n in range(width)}
             else:
                 break
@@ -133,6 +135,6 @@ def _cell(page: BeautifulSoup, text: str) -> Any:
     return cell
 
 
-def _span(cell: Tag, attribute: str) -> int:
-    value = str(cell.attrs.pop(attribute, ""))
+def _number(tag: Tag, attribute: str) -> int:
+    value = str(tag.attrs.pop(attribute, ""))
     return max(1, int(value)) if re.fullmatch(r"[0-9]{1,3}", value) else 1
