@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from policy_generator.llm.model import Message, Request
+from policy_generator.llm.model import Message, ModelUnavailableError, Request
 from policy_studio.providers.local.model import LocalModel
 from policy_studio.providers.local.runaways import has_run_away
 from policy_studio.providers.local.watchdog import killed_if_idle
@@ -45,6 +45,15 @@ def test_a_folder_without_weights_is_named(tmp_path):
         write_project(tmp_path, server, DESIGNS_LOOP, system={"simulated_user": user})
         done = cli(tmp_path, "run", import_scenarios(tmp_path, [BARE]))
     assert (done.code, "holds no .safetensors" in " ".join(done.stdout.split())) == (5, True)
+
+
+def test_a_model_that_the_engine_cannot_run_fails_with_the_cause(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    for name in ("model.safetensors", "tokenizer.json"):
+        (tmp_path / name).touch()
+    (tmp_path / "config.json").write_text('{"architectures": ["UnheardOfForCausalLM"]}')
+    with pytest.raises(ModelUnavailableError, match=r"Cannot quantise.*UnheardOfForCausalLM"):
+        asyncio.run(LocalModel(str(tmp_path)).complete(Request((Message(role="user", content="Hi."),))))
 
 
 def written(prompt, schema):

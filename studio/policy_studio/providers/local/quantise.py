@@ -4,8 +4,9 @@ import sys
 from typing import Any
 
 if __name__ == "__main__":
-    from mistralrs import Runner, Which
+    from mistralrs import ModelDType, Runner, Which
 
     weights, target = sys.argv[1:]
-    which: Any = Which.Plain(model_id=weights, write_uqff=target)
+    # Left to choose, the engine widens the weights to 32 bits on a CPU and needs far more memory.
+    which: Any = Which.Plain(model_id=weights, write_uqff=target, dtype=ModelDType.BF16)
     Runner(which, in_situ_quant="Q4K", token_source="none")

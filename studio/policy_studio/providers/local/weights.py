@@ -14,8 +14,8 @@ from policy_generator.llm.model import ModelUnavailableError
 from policy_studio.providers.local.watchdog import killed_if_idle
 
 _FILES = ["*.json", "*.safetensors", "*.jinja"]
-MEMORY_FOR_A_BYTE = 2.2
-"""Quantising first widens 16-bit weights to 32 bits."""
+MEMORY_FOR_A_BYTE = 2
+"""Quantising holds the weights both as a mapped file and as tensors."""
 
 
 @cache
