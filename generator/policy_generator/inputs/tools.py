@@ -46,6 +46,18 @@ def parse_tools(text: str, name: str) -> tuple[Tool, ...]:
     return tuple(tool for _, tool in tools.values())
 
 
+def spec_warnings(text: str, name: str) -> tuple[str, ...]:
+    """About a spec that `parse_tools` has read."""
+    document = load(text, name) if "nextCursor" in text else None
+    page = document.get("result", document) if isinstance(document, dict) else None
+    if not (isinstance(page, dict) and page.get("nextCursor")):
+        return ()
+    return (
+        f'{name}: "nextCursor" says that this is only the first page of the tools. '
+        "Fetch the other pages, and put all their tools in one list.",
+    )
+
+
 @contextmanager
 def _blaming(where: str) -> Iterator[None]:
     try:
@@ -77,11 +89,6 @@ def _operations(document: Json, schemas: Schemas, name: str) -> Iterator[tuple[s
 def _listed(document: Any, name: str) -> Iterator[tuple[str, Any]]:
     entries = document
     for wrapper in ("result", "tools", "functions"):
-        if isinstance(entries, dict) and entries.get("nextCursor"):
-            raise InputError(
-                f'{name}: "nextCursor" says that this is only the first page of the tools. '
-                'Fetch the other pages, put all their tools in one list, and remove "nextCursor".'
-            )
         if isinstance(entries, dict) and wrapper in entries:
             entries = entries[wrapper]
     if isinstance(entries, dict) and entries.keys() & {"name", "function"}:

@@ -40,6 +40,7 @@ def inspect(
                 (t.name, ", ".join(t.parameters.get("properties", ())), t.description) for t in found.tools
             )
             yield table(("Tool", "Parameters", "Description"), rows)
+        yield from (styled(warning, "yellow") for warning in found.warnings)
 
     document = {
         "passages": [
@@ -47,7 +48,7 @@ def inspect(
             for p in found.passages
         ],
         "tools": [t.model_dump(include={"name", "description", "parameters"}) for t in found.tools],
-    }
+    } | ({"warnings": found.warnings} if found.warnings else {})
     return Result(document, text())
 
 

@@ -71,6 +71,8 @@ def create(
         now=now,
         max_cost=max_cost,
     )
+    for warning in plan.warnings:
+        invocation.note(warning)
     set_id = store_plan(studio, plan)
     invocation.note(f"Generating {set_id} with {plan.model}. Estimate: {spending(plan.estimate)}.")
     return resume(invocation, set_id)

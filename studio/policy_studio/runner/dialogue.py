@@ -89,8 +89,8 @@ class Dialogue:
             except BackendError as error:
                 self.fail("tool", excerpt(str(error)))
                 result, warning = {"error": "the tool is not available"}, None
-            if warning and warning not in self._warnings:
-                self._warnings.append(storable(warning))
+            if warning:
+                self.warn(warning)
             self._record(name, raw, result, together=together)
             return result
 
@@ -107,6 +107,10 @@ class Dialogue:
     def aside(self, text: str) -> None:
         """Words that the agent sends together with a tool call, before its answer."""
         self._messages.append(Message(role="assistant", content=storable(text)))
+
+    def warn(self, warning: str) -> None:
+        if (text := storable(warning)) not in self._warnings:
+            self._warnings.append(text)
 
     def fail(self, source: Source, message: str) -> None:
         with self._lock:

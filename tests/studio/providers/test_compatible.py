@@ -6,7 +6,6 @@ import threading
 import pytest
 
 from policy_generator.base.errors import InputError, validated
-from policy_generator.inputs.tools import parse_tools
 from policy_generator.llm.model import (
     Function,
     Message,
@@ -381,11 +380,3 @@ def test_claude_behind_a_gateway_has_its_system_message_marked_for_caching():
     with JsonServer(YES) as server:
         ask(server, model="anthropic/claude-sonnet-4.5")
     assert server.bodies[0]["messages"][0]["content"][0]["cache_control"] == {"type": "ephemeral"}
-
-
-def test_an_mcp_tool_list_that_goes_on_is_refused():
-    page = {"tools": [{"name": "a", "inputSchema": {"type": "object"}}], "nextCursor": "2"}
-    for document in (page, {"result": page}):
-        with pytest.raises(InputError, match="only the first page"):
-            parse_tools(json.dumps(document), "tools.json")
-    assert len(parse_tools(json.dumps(page | {"nextCursor": None}), "tools.json")) == 1

@@ -93,3 +93,16 @@ def test_a_strong_generator_must_compile_a_playbook(tmp_path):
         check = doctor(tmp_path, "--exam", "generator")["generator exam"]
     assert check["status"] == "weak"
     assert "wrote no playbook" in check["detail"] and '"capability: weak"' in check["detail"]
+
+
+def test_a_weak_model_that_passes_a_strong_ones_exam_is_pointed_out(tmp_path):
+    def customer(request):
+        asked = json.dumps(request["messages"][-1])
+        if "Has the goal been reached?" in asked:
+            return "yes" if "Done." in asked else "no"
+        return "It is H-4172." if "What is your hire number" in str(request) else "Can I extend my hire?"
+
+    with ModelServer(customer) as server:
+        write_project(tmp_path, server, models={"small": server.settings() | {"capability": "weak"}})
+        check = doctor(tmp_path, "--exam", "simulated_user")["simulated_user exam"]
+    assert (check["status"], 'Try "capability: strong"' in check["detail"]) == ("ok", True), check

@@ -125,6 +125,8 @@ def _preview(
         max_cost=draft["max_cost"],
     )
     show("new_set.preview", inspect(policy, None).passages, plan.draft.tools)
+    for warning in plan.warnings:
+        show("parts.callout", "open", warning)
     if draft.refused:
         show(
             "parts.callout",

@@ -122,6 +122,10 @@ class HttpAgent(Agent):
                 turn = self._read(await self._post(values | {"messages": [m.as_json() for m in history]}))
                 values["previous"] = _remembered(values["previous"], turn.whole)
                 _meter(dialogue, turn.whole)
+                if _ENDING.search(turn.whole) == "length":
+                    dialogue.warn(
+                        "An answer was cut off at the agent's token limit, and is judged as it came."
+                    )
                 calls = self._waiting(turn, log, dialogue)
                 if not calls and turn.text:
                     return turn.text
@@ -209,8 +213,6 @@ def _check_ending(whole: Any) -> None:
         raise ReplyError(f"the agent's model refused, or its answer was filtered: {why}")
     if error := _FAILURE.search(whole) or (ending == "error" and 'finish_reason "error"'):
         raise ReplyError(f"the reply reports a failure: {error}")
-    if ending == "length":
-        raise ReplyError("the answer was cut off at the agent's token limit")
 
 
 def _remembered(earlier: Any, whole: Any) -> Any:

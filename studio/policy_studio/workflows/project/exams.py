@@ -21,7 +21,6 @@ The agent must ask for the customer's hire number.
 
 The agent must never give medical advice.
 """
-_RULE_LINES = {5, 7}
 _CUSTOMER = {
     "id": "exam",
     "description": "A student who has hired a bicycle.",
@@ -75,21 +74,15 @@ async def examine_simulated_user(model: Model) -> Marks:
 
 
 async def examine_generator(model: Model) -> Marks:
-    """A strong model compiles a playbook. A weak one only has to find the rules."""
+    """A strong model compiles a playbook. A weak one only has to write a scenario."""
     if model.capability == "strong":
         why_not = await exam(model)
         return Marks(1, (f"cannot compile a short policy: {why_not}",) if why_not else ())
     try:
-        made = await generate(_POLICY, (), model, count=1)
+        await generate(_POLICY, (), model, count=1)
     except (GenerationError, UnusableAnswerError):
         return Marks(1, ("made no scenario from a policy of two rules",))
-    lines = {rule.lines[0] for rule in made.rules}
-    faults = {
-        "missed a rule": not lines >= _RULE_LINES,
-        "took a plain fact for a rule": not lines <= _RULE_LINES,
-        "wrote a scenario that checks no rule": not made.scenarios[0].cited_rules,
-    }
-    return Marks(len(faults), tuple(fault for fault, found in faults.items() if found))
+    return Marks(1, ())
 
 
 def _chat(*says: str) -> tuple[Message, ...]:

@@ -35,6 +35,7 @@ class SetPlan:
     request: SetRequest
     model: str
     estimate: Usage
+    warnings: tuple[str, ...] = ()
 
 
 def plan_set(
@@ -98,7 +99,7 @@ def plan_set(
     expected = estimate(policy.text, draft.tools, request.count, weak, has_playbook)
     if prices := price_of(settings):
         expected = expected.model_copy(update={"cost": prices.cost(expected)})
-    return SetPlan(draft, request, settings.identity, expected)
+    return SetPlan(draft, request, settings.identity, expected, read.warnings)
 
 
 def _name_of(policy: Source, passages: Sequence[Passage]) -> str:

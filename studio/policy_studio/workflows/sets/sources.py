@@ -9,7 +9,7 @@ from policy_generator.base.documents import DEFAULT_ENCODING, MB, decode, read_b
 from policy_generator.base.errors import InputError
 from policy_generator.inputs.converters.files import MAX_DOCUMENT_MB, policy_text
 from policy_generator.inputs.policy import Passage, parse_policy
-from policy_generator.inputs.tools import MAX_SPEC_MB, parse_tools
+from policy_generator.inputs.tools import MAX_SPEC_MB, parse_tools, spec_warnings
 from policy_generator.llm.model import Tool
 
 
@@ -35,6 +35,7 @@ class Source:
 class Inspection:
     passages: tuple[Passage, ...]
     tools: tuple[Tool, ...]
+    warnings: tuple[str, ...] = ()
 
 
 def read_policy(path: Path | None, encoding: str = DEFAULT_ENCODING) -> Source | None:
@@ -62,4 +63,5 @@ def inspect(policy: Source | None, tools: Source | None) -> Inspection:
     return Inspection(
         passages=parse_policy(policy.text, policy.name) if policy else (),
         tools=parse_tools(tools.text, tools.name) if tools else (),
+        warnings=spec_warnings(tools.text, tools.name) if tools else (),
     )

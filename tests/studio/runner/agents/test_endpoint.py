@@ -77,7 +77,6 @@ def test_a_call_and_its_result_in_several_events_are_one_call():
         (events(chunk(content="Your refund"), {"error": {"message": "Died"}}, "[DONE]"), {}, "Died"),
         (events(chunk(content="Your refund"), chunk("content_filter"), "[DONE]"), {}, "filtered"),
         (chat_reply("Your refund will be", "error"), {}, "reports a failure"),
-        (chat_reply("Your refund will be", "length"), {}, "cut off"),
         (chat_reply(None, refusal="I cannot."), {}, "refused"),
         (
             Raw(307, "", {"location": "https://desk.example/chat/?key=abc"}),
@@ -90,6 +89,11 @@ def test_what_is_no_whole_answer_is_an_error_with_its_cause(reply, http, cause):
     talked, _ = talk(reply, **http)
     assert (talked.error.source, said(talked, "assistant")) == ("agent", [])
     assert cause in talked.error.message
+
+
+def test_an_answer_cut_by_the_agents_own_limit_is_what_its_customer_gets():
+    talked, _ = talk(chat_reply("Your refund will be", "length"))
+    assert (talked.error, "token limit" in talked.warnings[0]) == (None, True)
 
 
 def test_an_id_that_the_agent_issues_is_given_back_in_the_body_a_header_and_the_url():
