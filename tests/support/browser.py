@@ -1,6 +1,5 @@
 """The real app in a real process, and the system's Chromium."""
 
-import re
 import shutil
 import socket
 import subprocess
@@ -87,8 +86,6 @@ class Visitor:
         self.url = url
         self.page = browser.new_context(viewport={"width": width, "height": height}, **options).new_page()
         self.page.set_default_timeout(PATIENCE_MS)
-        # Whatever a page asks of another machine, such as a login form's style sheet, is never sent.
-        self.page.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: route.abort())
         self.requested = []
         self.page.on("request", lambda request: self.requested.append(request.url))
 

@@ -228,7 +228,9 @@ def _check(messages):
         if (lockers := re.search(r"(\d) lockers", text)) and int(lockers[1]) <= 2:
             arguments = {"student_id": student["student_id"], "lockers": int(lockers[1])}
             calls.append({"name": "rent_lockers", "arguments": arguments})
-        readings.append({"id": number, "explanation": "By the policy.", "granted": bool(calls), "calls": calls})
+        readings.append(
+            {"id": number, "explanation": "By the policy.", "granted": bool(calls), "calls": calls}
+        )
     return {"cases": readings}
 
 

@@ -21,6 +21,7 @@ from policy_generator.scenario import AnyItem, Scenario
 from policy_studio.app import transcript
 from policy_studio.app.messages import for_page
 from policy_studio.evidence import wording
+from policy_studio.results.audit import DUTIES
 from policy_studio.results.conversation import Verdict
 
 RECORDED = "recorded"
@@ -82,6 +83,7 @@ _templates.globals |= {
     "cut": transcript.cut,
     "line_diff": _line_diff,
     "item_of": _item_of,
+    "duties": DUTIES,
 }
 _templates.filters |= {
     "ago": _ago,

@@ -84,7 +84,7 @@ def test_a_log_is_audited_and_a_breach_becomes_a_scenario(desk):
     owner.sees("Breaches by rule")
     owner.follow("Never promise a delivery date.")
     owner.page.locator("table a").first.click()
-    assert owner.page.locator("#turn-1 ~ .said mark.failed").inner_text() == "arrive on Friday"
+    assert owner.page.locator("#turn-1 ~ .said mark.failed").inner_text() == "arrive on Friday."
     owner.dialog("Make a scenario")
     owner.press("Make it")
     owner.sees("Asks for a refund")

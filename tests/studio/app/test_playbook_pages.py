@@ -39,7 +39,7 @@ def test_a_playbook_is_generated_across_an_outage_read_and_corrected(desk):
     owner.sees("mine.yaml: ")
     playbook["requests"]["withdraw"]["rows"][2]["let"]["refund"] = "place.paid - 30"
     owner.upload("Playbook", "corrected.yaml", yaml.safe_dump(playbook).encode())
-    desk.server.answer = courses.over_http()
+    owner.sees("Revise the set")
     owner.press("Generate scenarios")
     owner.follow("What changed")
     owner.sees("+refund: 319")

@@ -1,10 +1,9 @@
-"""A team's studio: PostgreSQL, and a real OIDC provider on loopback."""
+"""A team's studio: PostgreSQL, and an OIDC provider on loopback."""
 
 import re
 
-from oidc_provider_mock import run_server_in_thread
-
 from support.cli import cli_json
+from support.oidc import Provider
 from support.postgres import postgres
 from support.project import import_scenarios, write_project
 
@@ -14,18 +13,14 @@ def test_two_signed_in_people_label_and_overrule_under_their_own_names(tmp_path,
     import_scenarios(tmp_path, 2)
     cli_json(tmp_path, "run", "set-1", "--app-version", "v2")
     (tmp_path / ".streamlit").mkdir()
-    with run_server_in_thread() as provider:
-        (tmp_path / ".streamlit" / "secrets.toml").write_text(
-            f"[auth]\nredirect_uri = '{app.url}/oauth2callback'\ncookie_secret = '{'s' * 32}'\n"
-            "client_id = 'studio'\nclient_secret = 'secret'\n"
-            f"server_metadata_url = 'http://127.0.0.1:{provider.server_port}/.well-known/openid-configuration'"
-        )
+    with Provider() as provider:
+        (tmp_path / ".streamlit" / "secrets.toml").write_text(provider.secrets_for(app.url))
         ada, bo = visit("/set?id=set-1"), visit("/set?id=set-1")
         for person, address in ((ada, "ada@example.com"), (bo, "bo@example.com")):
             person.sees("Sign in to see")
             assert "S-01" not in person.text()
             person.press("Sign in")
-            person.page.get_by_placeholder("sub").fill(address)
+            person.field("Email").fill(address)
             person.page.keyboard.press("Enter")
             person.sees(f"Signed in as {address}")
 
