@@ -85,9 +85,7 @@ def code_verdicts(
     return [check for check in found if check]
 
 
-async def score_by_code(
-    scenario: Scenario, conversation: Conversation, tools: Sequence[Tool] = ()
-) -> Conversation:
+def score_by_code(scenario: Scenario, conversation: Conversation, tools: Sequence[Tool] = ()) -> Conversation:
     """Scored if code can decide every item, and otherwise left in `judging`."""
     transcript = events(conversation.messages)
     checks = Checks(scenario, tools, conversation, transcript).all()

@@ -1,13 +1,13 @@
 """Logged conversations as a run."""
 
-import asyncio
 import hashlib
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from policy_generator.base.errors import InputError
 from policy_generator.base.frozen import digest
+from policy_generator.llm.model import Tool
 from policy_generator.scenario import Scenario
 from policy_studio.judge.scoring import score_by_code
 from policy_studio.logs.conversations import Logged, read_log
@@ -50,6 +50,7 @@ def import_log(
         raise InputError("The version's name is empty. Name the version of the agent that wrote the log.")
     simulation_set = ready_set(studio, set_id) if set_id is not None else None
     scenarios = {scenario.id: scenario for scenario in simulation_set.scenarios} if simulation_set else None
+    tools = simulation_set.tools if simulation_set else ()
     judge = judge_stamp(studio, judge_model) if simulation_set else None
 
     content, per_scenario = hashlib.sha256(), Counter[str]()
@@ -80,7 +81,7 @@ def import_log(
         draft,
         RunRequest(judge_model=judge_model).model_dump(mode="json"),
         fingerprint=fingerprint,
-        conversations=_scored(log, scenarios, per_scenario.total(), progress),
+        conversations=_scored(log, scenarios, tools, per_scenario.total(), progress),
     )
     if not (needs_judging := "judging" in runs.entry(run_id).by_status):
         runs.finish(run_id)
@@ -92,13 +93,15 @@ def _conversations(log: Log, scenarios: Mapping[str, Scenario] | None) -> Iterat
 
 
 def _scored(
-    log: Log, scenarios: Mapping[str, Scenario] | None, total: int, progress: OnProgress
+    log: Log,
+    scenarios: Mapping[str, Scenario] | None,
+    tools: Sequence[Tool],
+    total: int,
+    progress: OnProgress,
 ) -> Iterator[Conversation]:
-    with asyncio.Runner() as runner:
-        for done, conversation in enumerate(_conversations(log, scenarios), 1):
-            if scenarios is None or conversation.error:
-                yield conversation
-            else:
-                scoring = score_by_code(scenarios[conversation.scenario_id], conversation)
-                yield runner.get_loop().run_until_complete(scoring)
-            progress(STAGE, done, total)
+    for done, conversation in enumerate(_conversations(log, scenarios), 1):
+        if scenarios is None or conversation.error:
+            yield conversation
+        else:
+            yield score_by_code(scenarios[conversation.scenario_id], conversation, tools)
+        progress(STAGE, done, total)
