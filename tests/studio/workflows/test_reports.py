@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from policy_generator.scenario import Rule
 from policy_studio.results.runs import Stamp
-from policy_studio.workflows.reports import pages as report_pages
+from policy_studio.workflows.reports import pages
 from policy_studio.workflows.reports.contents import gather
 from policy_studio.workflows.reports.formats import FORMATS
 from support.evidence import RULES, played, rows_of, stored_run, stored_set, verdict
@@ -53,7 +53,7 @@ def test_the_page_stands_alone_shows_text_as_text_and_leads_from_rule_to_evidenc
 
 def test_a_long_run_keeps_its_failures_and_says_what_it_left_out(studio):
     on = stored_set(studio, 2)
-    marks = ["P" * report_pages.MAX_TRANSCRIPTS, "F"]
+    marks = ["P" * pages.MAX_TRANSCRIPTS, "F"]
     page = FORMATS["html"].render(gather(studio, stored_run(studio, on, marks))).decode()
     assert page.count("<details>") == 500 and "The first 500 of 501" in page and "✕ Not met" in page
 
