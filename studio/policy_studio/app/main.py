@@ -1,6 +1,6 @@
 """What Streamlit runs for every interaction: sign-in, the frame, and the page that the URL names."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import streamlit as st
@@ -62,7 +62,8 @@ class Site:
         path = self.opened.config.path
         config = load_config(path) if path.exists() else self.opened.config
         chosen = self.opened.application != self.opened.config.application
-        return Studio(config, self.opened.store, self.opened.application if chosen else config.application)
+        application = self.opened.application if chosen else config.application
+        return replace(self.opened, config=config, application=application)
 
 
 def draw(site: Site) -> None:

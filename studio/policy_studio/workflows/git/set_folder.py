@@ -184,7 +184,9 @@ def read_set(studio: Studio, folder: Path, encoding: str) -> tuple[SimulationSet
 
 
 def _scenarios(folder: Path, order: Sequence[str], encoding: str) -> tuple[Scenario, ...]:
-    paths = sorted(path for path in folder.glob(SCENARIOS) if not path.name.startswith("."))
+    paths = sorted(
+        path for path in folder.glob("scenarios/[!.]*") if path.suffix.lower() in (".json", ".jsonl")
+    )
     if len(paths) > MAX_SCENARIOS or sum(path.stat().st_size for path in paths) > MAX_FOLDER_MB * MB:
         raise InputError(f"{folder}: past the limit of {MAX_SCENARIOS:,} scenarios or {MAX_FOLDER_MB} MB.")
     if order and not paths:
