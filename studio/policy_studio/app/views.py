@@ -17,6 +17,7 @@ from babel.dates import format_timedelta
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from policy_generator.playbook.scope import PLACEHOLDER
 from policy_generator.scenario import AnyItem, Scenario
 from policy_studio.app import transcript
 from policy_studio.app.messages import for_page
@@ -59,6 +60,16 @@ def _with_code(message: str) -> Markup:
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(message))))
 
 
+def _prose(quote: str) -> str:
+    """A rule's words without the Markdown around them. The policy's own tab shows them exactly."""
+    return re.sub(r"(?m)^\s*(?:[-*+]|#+) +", "", re.sub(r"\*\*(\S.*?)\*\*", r"\1", quote))
+
+
+def _with_blanks(text: str) -> Markup:
+    """A playbook's {name} is filled in for each scenario."""
+    return Markup(PLACEHOLDER.sub(r"<var>\1</var>", str(escape(text))))
+
+
 def _line_diff(old: str, new: str) -> list[str]:
     """Without the header, or the mark before the first change."""
     return list(unified_diff(old.splitlines(), new.splitlines(), lineterm="", n=2))[3:]
@@ -88,6 +99,8 @@ _templates.globals |= {
 _templates.filters |= {
     "ago": _ago,
     "advice": for_page,
+    "prose": _prose,
+    "with_blanks": _with_blanks,
     "literal": _literal,
     "with_code": _with_code,
     "percent": wording.percent,

@@ -41,7 +41,7 @@ def page() -> None:
             question = f"Make a revision of {found.id} without {source_id}?"
             forms.confirm(question, "Drop it", partial(_save, studio, found, draft, drop=source_id))
     boxes, preview = st.columns(2, gap="large")
-    with boxes:
+    with boxes, st.container(key="boxes"):
         _boxes(found, data, draft)
     with preview, st.container(key="preview"), session.explained(labels=fields.labels(data)):
         if not (source or draft.changed):
@@ -84,9 +84,7 @@ def _boxes(found: SimulationSet, data: Data, draft: forms.Draft) -> None:
     options = {
         fields.RULE: review.rule_names(found),
         fields.TOOL: {tool.name: tool.name for tool in found.tools},
-        fields.BEFORE: {
-            id: f"{id} {item.get('name') or ''}" for id, (g, item) in items.items() if g == "tool_calls"
-        },
+        fields.BEFORE: {id: id for id, (group, _) in items.items() if group == "tool_calls"},
     }
     for number, (id, (group, item)) in enumerate(items.items()):
         with st.container(border=True, key=f"card item {number}"):
@@ -114,8 +112,7 @@ def _box(draft: forms.Draft, field: Field, name: str, options: dict[str, str] | 
     elif field.spelling is fields.TICK:
         draft.field(st.checkbox, field.label, name)
     else:
-        height = 400 if field.label == "Records" else "content"
-        draft.field(st.text_area, field.label, name, height=height, placeholder=field.hint)
+        draft.field(st.text_area, field.label, name, height="content", placeholder=field.hint)
 
 
 def _save(

@@ -109,8 +109,8 @@ def _scenarios(studio: Studio, found: SimulationSet) -> None:
             session.go("scenario", set=found.id)
     if chosen:
         with detail:
-            show("set.scenario", found, chosen, flags.get(chosen.id), bool(named))
             _scenario_actions(studio, found, chosen, chosen.id in flags)
+            show("set.scenario", found, chosen, flags.get(chosen.id), bool(named))
 
 
 def _search() -> str:
