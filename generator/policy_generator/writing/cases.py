@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,9 +11,10 @@ from policy_generator.playbook.outcome import Outcome, decide
 from policy_generator.playbook.parts import of_decisions
 from policy_generator.playbook.sample import cast, options_of, sample_scope, sample_tables
 from policy_generator.playbook.scope import Scope
-from policy_generator.playbook.tables import Tables
+from policy_generator.playbook.tables import MAX_LINKED, Tables
 from policy_generator.playbook.tokens import is_quantity, tokens
 from policy_generator.playbook.types import Playbook
+from policy_generator.playbook.world import Backend
 from policy_generator.scenario import Basis, World
 
 
@@ -101,11 +103,19 @@ class Cases:
         """A case from a real database, with only the records that belong to it."""
         if not self.real or not case.choice or not (fresh := self.make(case.request, case.choice)):
             return case
-        for source in self.playbook.requests[case.request].situation:
-            try:
-                fresh.outcome.scope.value(source)
-            except ExpressionError:  # Such as the argument of a look-up that this case does not make.
-                continue
+        request, scope = self.playbook.requests[case.request], fresh.outcome.scope
+        for source in request.situation:
+            with suppress(ExpressionError):  # Such as the argument of a look-up that this case does not make.
+                scope.value(source)
+        world = World(
+            now=self.playbook.now, facts={n: case.values[n] for n in request.case}, tools=self.playbook.tools
+        )
+        for look_up in request.look_ups:
+            seen = self.real.watched()
+            with suppress(ExpressionError):
+                Backend(world, seen).call(look_up.call, scope.each(look_up.arguments))
+            if len(seen.read) <= MAX_LINKED:  # A look-up that scans a table gets by with part of it.
+                fresh.tables.read |= seen.read
         tables = Tables(self.playbook.keys, fresh.tables.extract(self.playbook.tables))
         return self._case(case.request, case.values, tables)
 

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from difflib import unified_diff
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ PROMPTS = Prompts(Path(__file__).parent / "prompts")
 MAX_ANSWER_TOKENS = 24_000
 MAX_PROBLEMS = 40
 FEW_VALUES = 12
+MAX_FIELDS = 100
 QUOTED = 130
 
 
@@ -133,10 +135,13 @@ def _patched(target: Any, patch: Any) -> Any:
 def _described(database: Database) -> list[str]:
     lines = []
     for table, records in database.items():
-        held: dict[str, set[object]] = {}
+        held: dict[str, dict[object, None]] = {}
         for field, value in leaves(list(records)):
-            held.setdefault(field, set()).add(value)
-        few = {field: sorted(values, key=str) for field, values in held.items() if len(values) <= FEW_VALUES}
-        lines.append(f"{table} ({len(records)} records): {' '.join(compact(r)[:2500] for r in records[:2])}")
-        lines.append(f"  values: {compact(few)[:1500]}")
+            held.setdefault(field, {})[value[:60] if isinstance(value, str) else value] = None
+        lines.append(f"{table} ({len(records)} records), such as {compact(records[:1])[:3000]}")
+        for field, values in islice(held.items(), MAX_FIELDS):
+            shown = (
+                compact(list(values)) if len(values) <= FEW_VALUES else f"{compact(next(iter(values)))} etc."
+            )
+            lines.append(f"  {field}: {shown}")
     return lines

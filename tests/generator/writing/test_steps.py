@@ -181,6 +181,23 @@ def test_cases_are_picked_from_a_real_database_with_only_their_own_records():
     assert any('reaches row "gone"' in remark.text for remark in generated.remarks)
 
 
+def test_a_record_that_only_a_look_up_names_comes_along_from_a_real_database():
+    look_ups = [
+        *playbook()["requests"]["lockers"]["look_ups"],
+        {"call": "get_place", "arguments": {"place_id": "'PL-9'"}},
+    ]
+    place = {
+        "place_id": "PL-9",
+        "student_id": "ST1",
+        "paid": 9,
+        "status": "withdrawn",
+        "starts": "2025-08-01",
+    }
+    records = {"students": [{"student_id": f"ST{n}", "bursary": False} for n in range(2)], "places": [place]}
+    generated = made(author(compile=playbook("requests", "lockers", "look_ups", look_ups)), records=records)
+    assert of_row(generated, "few")[0].world.tables["places"] == (place,)
+
+
 def test_a_revision_changes_only_what_the_edit_touches(default):
     rows = playbook(*EARLY, "let", {"refund": "place.paid - 30"})
     rows["requests"]["withdraw"]["rows"][2]["rules"] = "R-09"
