@@ -42,19 +42,24 @@ def test_the_chosen_pair_survives_labelling_a_detour_and_a_reload(desk):
     desk.release("minimum_simulated_user_realism: 0.83\n" + NO_DROP)
     owner = desk.visit("/compare")
     owner.choose("Baseline", f"{first} ·")
+    owner.sees("-10.0 points")
     owner.follow("Label realism")
     owner.start_labelling("ada")
     owner.page.keyboard.press("y")
     owner.follow("See the decision")
-    for move in (
-        lambda: None,
-        lambda: (owner.follow("Trend"), owner.sees("Pass rate"), owner.follow("Compare")),
-        owner.reload,
-    ):
-        move()
+
+    def is_unmoved():
         owner.sees("moved by -10.0 points")
-        assert owner.decision() == "Insufficient evidence"
-        assert (owner.param("baseline"), owner.param("candidate")) == (first, third)
+        pair = (owner.param("baseline"), owner.param("candidate"))
+        return (owner.decision(), pair) == ("Insufficient evidence", (first, third))
+
+    assert is_unmoved()
+    owner.follow("Trend")
+    owner.sees("With its 95% interval")
+    owner.follow("Compare")
+    assert is_unmoved()
+    owner.reload()
+    assert is_unmoved()
 
 
 @pytest.mark.parametrize(("path", "name"), [("/compare", "candidate"), ("/realism", "run")])

@@ -11,7 +11,7 @@ from policy_generator.base.documents import load_yaml
 from policy_studio.app import forms, session, widgets
 from policy_studio.app.messages import for_page
 from policy_studio.app.views import show
-from policy_studio.providers.settings import ModelSettings
+from policy_studio.providers.settings import KEY_VARIABLES, ModelSettings
 from policy_studio.workflows.project import registry
 from policy_studio.workflows.project.doctor import check_connection
 from policy_studio.workflows.project.studio import LOCAL, Studio
@@ -20,6 +20,8 @@ PROVIDERS = {
     "openai_compatible": "A server of your own (OpenAI-compatible)",
     "openai": "OpenAI",
     "anthropic": "Anthropic",
+    "google": "Google",
+    "bedrock": "Amazon Bedrock, with the server's AWS profile",
     "local": "On this machine, from Hugging Face",
 }
 CAPABILITIES = {"": "As usual for this provider", "strong": "Strong", "weak": "Weak: a small model"}
@@ -28,6 +30,8 @@ LABELS = {
     "model": "Model",
     "base_url": "Address",
     "api_key_env": "Environment variable that holds the key",
+    "prices.input": "Tokens in",
+    "prices.output": "Tokens out",
     "http.url": "Address",
     "http.body": "Request body",
     "http.answer": "Where the answer is in the response",
@@ -114,12 +118,12 @@ def _model(studio: Studio, editing: str) -> None:
         hint = "http://localhost:11434/v1"
         fields["base_url"] = st.text_input("Address", was.get("base_url", ""), placeholder=hint)
         show("parts.note", "A server that needs a key is declared in studio.yaml.")
-    elif provider != LOCAL:
+    elif provider in KEY_VARIABLES:
         usual = was.get("api_key_env") if was.get("provider") == provider else None
-        fields["api_key_env"] = st.text_input(LABELS["api_key_env"], usual or f"{provider.upper()}_API_KEY")
+        fields["api_key_env"] = st.text_input(LABELS["api_key_env"], usual or KEY_VARIABLES[provider])
         show("parts.note", "Only the variable's name is stored, never the key.")
     fields["capability"] = _select("Capability", CAPABILITIES, was.get("capability", ""))
-    settings = _filled(was | {key: (value or "").strip() for key, value in fields.items()})
+    settings = _filled(was | {key: (value or "").strip() for key, value in fields.items()} | _prices(was))
     with st.container(horizontal=True):
         save, test = st.button("Save", type="primary"), st.button("Test connection")
     with session.explained(labels=LABELS):
@@ -163,6 +167,15 @@ def _version(studio: Studio, editing: str) -> None:
 
     with session.explained(labels=LABELS):
         _save(add, save, bool(editing))
+
+
+def _prices(was: dict[str, Any]) -> dict[str, Any]:
+    given = {}
+    with st.expander("Prices for a million tokens, if the model is not a well-known one", "prices" in was):
+        for column, side in zip(st.columns(2), ("input", "output"), strict=True):
+            price = was.get("prices", {}).get(side)
+            given[side] = column.number_input(LABELS[f"prices.{side}"], 0.0, value=price, format="%g")
+    return {"prices": _filled(given) or None}
 
 
 def _save(add: Callable[..., object], pressed: bool, editing: bool) -> None:

@@ -54,7 +54,7 @@ def page() -> None:
             show("parts.link", "Edit the file as text", url("release-rules", **pair, **{"as": "text"}))
         else:
             draft.field(st.text_area, RELEASE_FILE, "text", height=360)
-    with preview, session.explained(labels=LIMITS):
+    with preview, session.explained(labels=LIMITS if release else None):
         edited = _text(release, draft, text) if release else draft["text"]
         parse_release(edited)
         show("compare.rule_changes", text, edited)

@@ -72,7 +72,8 @@ def _review(studio: Studio, found: SimulationSet) -> None:
         "changes": found.revises and "What changed",
         "runs": f"Runs ({len(runs)})",
     }
-    tab = session.param("tab") if tabs.get(session.param("tab")) else "scenarios"
+    usual = "scenarios" if found.scenarios or not found.policy else "policy"
+    tab = session.param("tab") if tabs.get(session.param("tab")) else usual
     show(
         "parts.tabs",
         {url("set", id=found.id, tab=key): (name, key == tab) for key, name in tabs.items() if name},
