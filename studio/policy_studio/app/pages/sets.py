@@ -3,10 +3,10 @@
 import streamlit as st
 
 from policy_studio.app import session, widgets
-from policy_studio.app.views import show
+from policy_studio.app.views import show, url
 from policy_studio.workflows.project import first_steps
 from policy_studio.workflows.project.overview import overview
-from policy_studio.workflows.project.recording import open_example
+from policy_studio.workflows.project.recording import SHIPPED, open_example
 from policy_studio.workflows.project.studio import Studio
 
 ROWS = 25
@@ -34,6 +34,8 @@ def page() -> None:
         session.live(table)
     else:
         show("sets.table", widgets.paged(found.sets, ROWS), found.logs)
+    if SHIPPED.exists() and not session.recorded():
+        show("parts.link", "Open the recorded example", url("", recorded="yes"))
 
 
 def _welcome(studio: Studio) -> None:
