@@ -31,7 +31,7 @@ PAGES = {
     "/set?id=set-50&tab=policy": "Scenarios test",
     "/set?id=set-51": "Why this outcome is due",
     "/set?id=set-51&tab=playbook": "Where the policy can be read two ways",
-    "/set?id=set-51&tab=changes": "are as they were",
+    "/set?id=set-51&tab=changes": "The playbook",
     "/scenario?set=set-51&id=S-01": "Save as a revision",
     "/new-run?set=set-50": "Start run",
     "/run?id=run-3": "By ending",

@@ -20,6 +20,7 @@ _ADVICE = {
 _PHRASES = {
     "export a label sheet and fill it in": "draw some conversations, and label them",
     'add "api_key_env" to the model': "ask whoever runs this studio to declare the model with its key",
+    '"prices: {input: 3, output: 15}"': "its prices in Models and versions",
     "name and base_url": "name and address",
     "has max_drop": "limits a drop",
     "so max_drop shows": "so a limit on drops shows",

@@ -8,7 +8,6 @@ from sqlalchemy import delete, literal
 from sqlmodel import col, select
 
 from policy_generator.base.frozen import digest
-from policy_generator.llm.asking import ATTEMPTS
 from policy_generator.llm.model import Capability, Completion, Message, Model, Request, Usage
 from policy_studio.store.database import Database, put, upsert
 from policy_studio.store.tables import AnswerRow
@@ -94,10 +93,13 @@ class RememberingModel:
             await self._patiently(self._answers.forget, self._scope, {key for key, _ in self._asked})
 
     async def forget_unusable(self) -> None:
-        """Drop the answers to questions that used up their tries. If none did, any may be at fault."""
+        """Drop the answers to questions that were asked again. If none was, any may be at fault.
+
+        That includes one that was cut short: its next try may repeat its last, and so be replayed too.
+        """
         tries: dict[tuple[Message, ...], list[str]] = defaultdict(list)
         for key, messages in self._asked:
             # A retry is the question, followed by the last answer and what was wrong with it.
             tries[messages[:-2] if messages[:-2] in tries else messages].append(key)
-        unusable = [key for keys in tries.values() if len(keys) >= ATTEMPTS for key in keys]
+        unusable = [key for keys in tries.values() if len(keys) > 1 for key in keys]
         await self._patiently(self._answers.forget, self._scope, unusable or None)

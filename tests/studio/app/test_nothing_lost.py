@@ -158,9 +158,8 @@ def test_an_overrule_ends_with_the_transcript_that_it_was_about(desk):
 
     with JsonServer(chat_reply("Done.")) as agent:
         version = {"http": {"url": agent.url}, "tool_calls": "uploaded"}
-        desk.configure(
-            system={"versions": {"live": version}, "simulated_user": {"model": "small", "max_turns": 1}}
-        )
+        user = desk.server.settings() | {"capability": "weak", "max_turns": 1}
+        desk.configure(system={"versions": {"live": version}, "simulated_user": user})
         set_id = import_scenarios(
             desk.folder, [fee_scenario(1, forbidden_tool_calls=[{"id": "F1", "name": "waive"}])]
         )

@@ -2,8 +2,6 @@
 
 import json
 
-import yaml
-
 from policy_studio.workflows.project import lookup
 from support import courses
 
@@ -33,13 +31,13 @@ def test_a_playbook_is_generated_across_an_outage_read_and_corrected(desk):
     early = next(s for s in made.scenarios if s.basis[0].row == "early")
     assert "the price less a fee of 25 pounds" in row and early.id in row
 
-    playbook = yaml.safe_load(owner.download("Download"))
+    playbook = owner.download("Download").replace("says: Half.", "says: Half of the price comes back.")
     owner.dialog("Upload a corrected one")
     owner.upload("Playbook", "mine.yaml", b"requests: []")
     owner.sees("mine.yaml: ")
-    playbook["requests"]["withdraw"]["rows"][2]["let"]["refund"] = "place.paid - 30"
-    owner.upload("Playbook", "corrected.yaml", yaml.safe_dump(playbook).encode())
+    owner.upload("Playbook", "corrected.yaml", playbook.encode())
     owner.sees("Revise the set")
     owner.press("Generate scenarios")
     owner.follow("What changed")
-    owner.sees("+refund: 319")
+    owner.sees("+Half of the price comes back.")
+    owner.sees("1 scenario changed, 0 added")

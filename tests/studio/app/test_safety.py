@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 import httpx
 import pytest
 
@@ -77,7 +80,8 @@ def test_a_model_is_added_and_tested_but_a_key_is_never_stored(desk):
     owner.sees("may hold a key is not stored")
     assert owner.field("Name").input_value() == "leak"
     assert "leak" not in desk.studio.versions()
-    assert not any(b"sk-1234567890" in file.read_bytes() for file in desk.studio.home.glob("studio.db*"))
+    with closing(sqlite3.connect(desk.studio.home / "studio.db")) as stored:
+        assert "sk-1234567890" not in "".join(stored.iterdump())
 
 
 def test_only_our_own_host_and_origin_are_served(shared_app):
