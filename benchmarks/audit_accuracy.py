@@ -1,6 +1,6 @@
 """How often the audit agrees with people, on traces that EVA's raters labelled.
 
-    python benchmarks/audit_accuracy.py DATA --model '{provider: openai, model: gpt-4.1}' [--half tuning]
+    python benchmarks/audit_accuracy.py DATA --model '{provider: openai, model: NAME}' [--half tuning]
 
 DATA holds human-labels/faithfulness.jsonl and policies/rebooking. A rating of 3 means no breach of any
 severity, 2 a minor one and 1 a clear one. The traces are split once, by a seed, into halves with the same mix

@@ -1,6 +1,6 @@
 """From a fault that no item checks to a scenario that keeps it out, on the car rental example.
 
-    python benchmarks/audit_loop.py --model '{provider: openai, model: gpt-4.1}' [--fault omits_fee]
+    python benchmarks/audit_loop.py --model '{provider: openai, model: NAME}' [--fault omits_fee]
 
 The model is the judge and the simulated user. The one scenario checks only that the booking is cancelled.
 """

@@ -10,6 +10,6 @@ system:
 # Every role uses the local model until you name another:
 #
 # models:
-#   big: {provider: openai, model: gpt-4.1, api_key_env: OPENAI_API_KEY}
+#   big: {provider: openai, model: gpt-6.1-sol}
 # generator: big
 # judge: big

@@ -17,7 +17,7 @@ from babel.dates import format_timedelta
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from policy_generator.playbook.scope import PLACEHOLDER
+from policy_generator.playbook.types import PLACEHOLDER
 from policy_generator.scenario import AnyItem, Scenario
 from policy_studio.app import transcript
 from policy_studio.app.messages import for_page

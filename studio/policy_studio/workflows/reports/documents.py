@@ -1,6 +1,7 @@
 """A set and a run as programs get them: what `--json` prints, and what the Python API returns."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from policy_generator.base.frozen import Frozen
 from policy_generator.coverage import coverage
@@ -64,8 +65,9 @@ def set_result(studio: Studio, set_id: str) -> SetResult:
 def run_heading(studio: Studio, run: Run, simulation_set: SimulationSet | None) -> RunResult:
     """All but the conversations, which `conversation_results` gives one at a time."""
     summary = summarise(run, simulation_set, lenient_release(studio)[0].confidence_level)
-    fields = dict(run) | dict(run.provenance or Provenance()) | dict(summary) | {"conversations": ()}
-    return RunResult.model_construct(**fields, spent=studio.store.runs.spent(run.id))
+    fields: dict[str, Any] = dict(run) | dict(run.provenance or Provenance()) | dict(summary)
+    fields.update(conversations=(), spent=studio.store.runs.spent(run.id))
+    return RunResult.model_construct(**fields)
 
 
 def conversation_results(studio: Studio, run: Run) -> Iterator[ConversationResult]:
@@ -76,9 +78,9 @@ def conversation_results(studio: Studio, run: Run) -> Iterator[ConversationResul
 def _conversation(conversation: Conversation, messages: Sequence[Message]) -> ConversationResult:
     fault = conversation.error
     verdicts = tuple(
-        VerdictResult.model_construct(**dict(v) | {"met": v.stands, "judge_met": v.met})
+        VerdictResult.model_construct(**dict[str, Any](v, met=v.stands, judge_met=v.met))
         for v in conversation.verdicts
     )
-    told = {"error": str(fault) if fault else None, "error_source": fault.source if fault else None}
-    fields = dict(conversation) | told | {"messages": tuple(messages), "verdicts": verdicts}
+    fields: dict[str, Any] = dict(conversation, messages=tuple(messages), verdicts=verdicts)
+    fields.update(error=str(fault) if fault else None, error_source=fault.source if fault else None)
     return ConversationResult.model_construct(**fields)
