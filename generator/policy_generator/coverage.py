@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from policy_generator.inputs.policy import Passage, parse_policy
 from policy_generator.scenario import Rule, Scenario
 
+_LAYOUT = ("heading", "divider", "table_header")
+
 
 @dataclass(frozen=True)
 class Coverage:
@@ -27,6 +29,6 @@ def coverage(policy_text: str, rules: Sequence[Rule], scenarios: Sequence[Scenar
         untested=tuple(
             p
             for p in passages
-            if p.kind != "heading" and tested.isdisjoint(range(p.lines[0], p.lines[1] + 1))
+            if p.kind not in _LAYOUT and tested.isdisjoint(range(p.lines[0], p.lines[1] + 1))
         ),
     )
