@@ -1,8 +1,9 @@
 """From a fault that no item checks to a scenario that keeps it out, on the car rental example.
 
-    python benchmarks/audit_loop.py --model '{provider: openai, model: NAME}' [--fault omits_fee]
+    python benchmarks/audit_loop.py --model '{provider: openai, model: NAME}' [--user SETTINGS]
 
-The model is the judge and the simulated user. The one scenario checks only that the booking is cancelled.
+The model is the judge, and by default the simulated user too.
+The one scenario checks only that the booking is cancelled.
 """
 
 import argparse
@@ -77,10 +78,11 @@ def loop(folder: Path, fault: str) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--model", type=yaml.safe_load, required=True, help="a model's settings, in YAML")
+    parser.add_argument("--user", type=yaml.safe_load, help="the simulated user's")
     parser.add_argument("--fault", choices=FAULTS, default="omits_fee")
     args = parser.parse_args()
     versions = {"sound": {"callable": "agent:talk"}, "faulty": {"callable": f"faulty_agents:{args.fault}"}}
-    system = {"name": "rental-desk", "simulated_user": args.model, "versions": versions}
+    system = {"name": "rental-desk", "simulated_user": args.user or args.model, "versions": versions}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for file in ("agent.py", "policy.md", "tools.json"):
