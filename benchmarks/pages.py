@@ -42,7 +42,7 @@ PAGES = {
     "/realism?run=run-3": "Lower bound",
     "/audits": "chats.jsonl",
     "/new-audit": "The estimate will show",
-    "/run?id=run-1": "Conversations",
+    "/run?id=run-1": "1–15 of",
     "/new-set": "What was read will show",
     "/models": "From studio.yaml",
 }
