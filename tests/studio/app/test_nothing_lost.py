@@ -4,13 +4,23 @@ import json
 
 from policy_studio.workflows.project import lookup
 from policy_studio.workflows.sets import review
-from support.cli import cli
+from support.cli import cli, until
 from support.judging import write_lines
 from support.project import every_role, fee_scenario, import_scenarios
 from support.servers import JsonServer, chat_reply
 
 POLICY = "Always state the fee.\n\nNever waive the fee.\n"
 TOOLS = json.dumps([{"name": "get_card", "description": "Reads a card.", "parameters": {"type": "object"}}])
+
+
+def unseen_calls(desk, agent, **items):
+    """A run of one scenario with a forbidden call, against a version whose calls are uploaded."""
+    version = {"http": {"url": agent.url}, "tool_calls": "uploaded"}
+    user = desk.server.settings() | {"capability": "weak", "max_turns": 1}
+    desk.configure(system={"versions": {"live": version}, "simulated_user": user})
+    scenario = fee_scenario(1, forbidden_tool_calls=[{"id": "F1", "name": "waive"}], **items)
+    set_id = import_scenarios(desk.folder, [scenario])
+    return cli(desk.folder, "run", set_id, "--app-version", "live", "--json").json["id"]
 
 
 def test_a_typed_policy_survives_bad_uploads_a_detour_and_a_reload(desk):
@@ -52,9 +62,7 @@ def test_a_generator_that_starts_answering_junk_gives_an_error_and_resumes(desk)
     )
     desk.cli("sets", "create", "long.md", "--count", "6")
     whole = len(desk.server.requests)
-    desk.server.answer = lambda request: (
-        every_role(request) if len(desk.server.requests) < 1.7 * whole else "%$#"
-    )
+    desk.server.answer = lambda request: "%$#"
     owner = desk.visit("/new-set")
     owner.upload("Policy files", "long.md", (desk.folder / "long.md").read_bytes())
     owner.sees("6 passages")
@@ -62,6 +70,12 @@ def test_a_generator_that_starts_answering_junk_gives_an_error_and_resumes(desk)
     owner.press("Generate scenarios")
     owner.sees("This set is not ready")
     assert "No rule was found" not in owner.text()
+
+    halfway = len(desk.server.requests) + 0.7 * whole
+    desk.server.answer = lambda request: every_role(request) if len(desk.server.requests) < halfway else "%$#"
+    owner.press("Resume")
+    until(lambda: len(desk.server.requests) >= halfway)
+    owner.sees("This set is not ready")
 
     desk.server.answer = every_role
     owner.press("Resume")
@@ -157,13 +171,7 @@ def test_an_overrule_ends_with_the_transcript_that_it_was_about(desk):
         return write_lines(desk.folder / "details.jsonl", [{"scenario_id": "S-01", "tool_calls": calls}])
 
     with JsonServer(chat_reply("Done.")) as agent:
-        version = {"http": {"url": agent.url}, "tool_calls": "uploaded"}
-        user = desk.server.settings() | {"capability": "weak", "max_turns": 1}
-        desk.configure(system={"versions": {"live": version}, "simulated_user": user})
-        set_id = import_scenarios(
-            desk.folder, [fee_scenario(1, forbidden_tool_calls=[{"id": "F1", "name": "waive"}])]
-        )
-        run = cli(desk.folder, "run", set_id, "--app-version", "live", "--json").json["id"]
+        run = unseen_calls(desk, agent)
     desk.cli("runs", "details", run, details())
     owner = desk.visit(f"/conversation?run={run}&scenario=S-01")
     owner.overrule("I saw no such call.", "Ada", "Met")
@@ -177,6 +185,19 @@ def test_an_overrule_ends_with_the_transcript_that_it_was_about(desk):
     owner.sees("1 failed")
     owner.go(f"/conversation?run={run}&scenario=S-01")
     owner.sees("The transcript has changed since a person decided this")
+
+
+def test_a_details_template_is_offered_when_every_conversation_failed_on_its_words(desk):
+    disclosures = [{"id": "D1", "values": ["99"]}, {"id": "D2", "values": [["finished", "over", "done"]]}]
+    with JsonServer(chat_reply("Done.")) as agent:
+        run = unseen_calls(desk, agent, disclosures=disclosures)
+    owner = desk.visit(f"/run?id={run}")
+    owner.sees("1 failed")
+    owner.dialog("Upload details")
+    assert json.loads(owner.download("Download a file to fill in"))["scenario_id"] == "S-01"
+    owner.open(f"/conversation?run={run}&scenario=S-01")
+    met = owner.page.locator(".verdict.passed").inner_text()
+    assert "done" in met.lower() and "over" not in met
 
 
 def test_items_that_an_outage_left_unjudged_are_judged_on_resuming(desk):

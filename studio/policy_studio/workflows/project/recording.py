@@ -32,6 +32,7 @@ from policy_studio.workflows.release.requirements import USUAL_RULES, load_run, 
 SHIPPED = Path(__file__).parents[2] / "recorded"
 _RUN_FILES = (run_folder.MANIFEST, run_folder.CONVERSATIONS)
 """Not its labels: whoever opens the example has not found its simulated user realistic."""
+_NOTE = "note.txt"
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class Example:
     recorded_at: datetime
     models: dict[str, list[str]]
     """Each model's roles."""
+    note: str
+    """What the models' names do not tell of how it was made."""
     simulation_set: SimulationSet
     run: RunEntry
     """The last that was played."""
@@ -48,7 +51,7 @@ class Example:
     audit: RunEntry | None
 
 
-def record(studio: Studio, run_ids: Sequence[str], folder: Path = SHIPPED) -> None:
+def record(studio: Studio, run_ids: Sequence[str], folder: Path = SHIPPED, note: str = "") -> None:
     """Replace the recording in `folder`, once the new one is whole."""
     runs = sorted(map(studio.store.runs.entry, run_ids), key=lambda run: run.created_at)
     if not any(run.simulated_user for run in runs):
@@ -67,6 +70,7 @@ def record(studio: Studio, run_ids: Sequence[str], folder: Path = SHIPPED) -> No
                 shutil.copyfile(exported / file, home / f"run-{number}" / file)
         (made / FILE_NAME).write_text(yaml.safe_dump({"system": {"name": runs[0].application}}))
         (made / RELEASE_FILE).write_text(release_text(studio) or USUAL_RULES, encoding="utf-8")
+        (made / _NOTE).write_text(f"{note}\n", encoding="utf-8")
         if (folder / FILE_NAME).exists():
             shutil.rmtree(folder)
         shutil.copytree(made, folder)
@@ -83,7 +87,7 @@ def open_example(home: Path, recording: Path = SHIPPED) -> Example | None:
     with FileLock(folder / "lock"):
         if not (folder / RELEASE_FILE).exists():
             _unpack(recording, folder)
-    return _described(Studio.open(folder))
+    return _described(Studio.open(folder), (recording / _NOTE).read_text(encoding="utf-8").strip())
 
 
 def _unpack(recording: Path, folder: Path) -> None:
@@ -102,7 +106,7 @@ def _unpack(recording: Path, folder: Path) -> None:
     shutil.copyfile(recording / RELEASE_FILE, folder / RELEASE_FILE)
 
 
-def _described(studio: Studio) -> Example:
+def _described(studio: Studio, note: str) -> Example:
     runs = studio.store.runs.entries(studio.application)[::-1]
     recorded = [run for run in runs if run.simulated_user]
     last = recorded[-1]
@@ -112,8 +116,8 @@ def _described(studio: Studio) -> Example:
         agent = run.agent.settings.get("model")
         roles += [
             ("agent", agent if isinstance(agent, str) else None),
-            ("simulated user", run.simulated_user and run.simulated_user.name),
-            ("judge", run.judge and run.judge.name),
+            ("simulated user", run.simulated_user.name if run.simulated_user else None),
+            ("judge", run.judge.name if run.judge else None),
         ]
     models: dict[str, list[str]] = {}
     for role, model in dict.fromkeys(roles):
@@ -124,6 +128,7 @@ def _described(studio: Studio) -> Example:
         studio=studio,
         recorded_at=last.created_at,
         models=models,
+        note=note,
         simulation_set=found,
         run=last,
         cause=next(iter(causes(*load_run(studio, last.id))), None),
