@@ -99,6 +99,10 @@ def test_a_revision_carries_its_settings_over_and_each_branch_gets_new_rule_ids(
 
     owner = desk.visit(f"/new-set?revises={first}")
     owner.sees("1 tool, 1 record")
+    owner.upload("Policy files", "empty.md", b"")
+    owner.sees("the policy is empty")
+    assert owner.button("Generate scenarios").is_disabled()
+    owner.remove_upload("empty.md")
     owner.type("Policy", POLICY + "\nAlways offer a receipt.")
     owner.sees("3 passages")
     owner.press("Generate scenarios")

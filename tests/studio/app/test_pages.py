@@ -8,9 +8,12 @@ from playwright.sync_api import expect
 from policy_generator.scenario import Rule
 from policy_studio.app.messages import for_page
 from policy_studio.results.runs import Stamp
+from policy_studio.workflows.labels import draws
 from policy_studio.workflows.project import lookup
 from support.auditing import POLICY, chat, write_log
+from support.evidence import ids, played
 from support.incident import author_of_incidents
+from support.talk import agent, user
 
 
 def test_a_scenario_is_corrected_and_added_by_a_form_that_shows_what_changed(desk):
@@ -68,6 +71,31 @@ def test_results_lead_with_causes_and_each_link_lands_on_what_it_cites(desk):
     for words, found in (("persona", 0), ("STATE the balance", 20)):
         owner.type("Search", words)
         expect(owner.page.locator(".list a")).to_have_count(found)
+
+
+def test_a_chosen_row_a_new_page_and_a_new_card_come_into_view_and_verdicts_stay_in_it(desk):
+    on = desk.set(30)
+    long = (*user("And then?"), *agent("Then this.")) * 20
+    talks = [played(id, "F").with_(messages=long) for id in ids(30)]
+    desk.run(on, "P" * 30)
+    run = desk.run(on, "F" * 30, "v2", conversations=talks)
+    draws.draw(desk.studio, run, 2)
+    owner = desk.visit("/compare", height=500)
+    find = owner.page.locator
+    owner.follow("Next")
+    expect(find("a.row", has_text="S-13")).to_be_in_viewport()
+    find("a.row", has_text="S-14").click()
+    expect(find("h2", has_text="S-14")).to_be_in_viewport()
+
+    owner.go(f"/conversation?run={run}&scenario=S-14&turn=18")
+    expect(find("#turn-18")).to_be_in_viewport()
+    expect(find(".verdict.failed")).to_be_in_viewport()
+
+    owner.follow("Realism")
+    owner.start_labelling("ada")
+    find(".ending").scroll_into_view_if_needed()
+    owner.page.keyboard.press("y")
+    expect(owner.page.get_by_text("1 of 2 answered")).to_be_in_viewport()
 
 
 def test_a_log_is_audited_and_a_breach_becomes_a_scenario(desk):

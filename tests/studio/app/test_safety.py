@@ -62,7 +62,7 @@ def test_a_stale_address_or_a_bad_upload_gets_a_message_and_keeps_what_was_typed
     assert owner.field("Policy").input_value() == "Always state the fee."
 
 
-def test_a_model_is_added_and_tested_but_not_overwritten_and_a_key_is_never_stored(desk):
+def test_a_model_is_added_edited_and_deleted_but_not_overwritten_and_a_key_is_never_stored(desk):
     server, owner = desk.server, desk.visit("/models")
     owner.dialog("Add a model")
     owner.type("Name", "mine")
@@ -80,6 +80,14 @@ def test_a_model_is_added_and_tested_but_not_overwritten_and_a_key_is_never_stor
     owner.sees("Replace it, or change the name")
     assert desk.studio.models()["mine"].model == "scripted"
     owner.page.keyboard.press("Escape")
+    owner.dialog("Edit")
+    owner.type("Model", "edited")
+    owner.press("Save")
+    owner.sees("openai_compatible/edited")
+    owner.dialog("Delete")
+    owner.press("Delete")
+    owner.misses("openai_compatible/edited")
+    assert "mine" not in desk.studio.models()
 
     owner.dialog("Add a version")
     owner.type("Name", "leak")
