@@ -11,8 +11,9 @@ from support.project import ModelServer, every_role, write_project
 _numbers = count(1)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
+    """Playwright keeps an event loop running in this thread, under which no other test could start one."""
     with chromium() as launched:
         yield launched
 
@@ -50,7 +51,7 @@ def visit(browser, app):
         visitor.page.context.close()
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def shared_app(tmp_path_factory):
     folder = tmp_path_factory.mktemp("desk")
     with ModelServer() as unused:
