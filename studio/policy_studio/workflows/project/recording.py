@@ -23,6 +23,7 @@ from policy_studio.evidence.release import RELEASE_FILE
 from policy_studio.results.sets import SimulationSet
 from policy_studio.store.records import RunEntry
 from policy_studio.workflows.git import run_folder
+from policy_studio.workflows.git.folders import as_json, read_json
 from policy_studio.workflows.project.config import FILE_NAME
 from policy_studio.workflows.project.overview import usual_baseline
 from policy_studio.workflows.project.studio import Studio
@@ -66,6 +67,7 @@ def record(studio: Studio, run_ids: Sequence[str], folder: Path = SHIPPED, note:
             home = made / (run.audit.set_id if run.audit else run.set_id or "")
             shutil.copytree(exported / run_folder.SET, home / run_folder.SET, dirs_exist_ok=True)
             (home / f"run-{number}").mkdir()
+            _drop_provenance(exported / run_folder.MANIFEST)
             for file in _RUN_FILES:
                 shutil.copyfile(exported / file, home / f"run-{number}" / file)
         (made / FILE_NAME).write_text(yaml.safe_dump({"system": {"name": runs[0].application}}))
@@ -74,6 +76,13 @@ def record(studio: Studio, run_ids: Sequence[str], folder: Path = SHIPPED, note:
         if (folder / FILE_NAME).exists():
             shutil.rmtree(folder)
         shutil.copytree(made, folder)
+
+
+def _drop_provenance(path: Path) -> None:
+    """A branch, a commit and tags belong to the checkout that the run was made in."""
+    manifest = read_json(run_folder.Manifest, path, "utf-8")
+    run = manifest.run.model_copy(update={"provenance": None})
+    path.write_text(as_json(manifest.model_copy(update={"run": run})), encoding="utf-8")
 
 
 @cache

@@ -1,0 +1,2 @@
+system:
+  name: rental-desk
