@@ -15,7 +15,7 @@ from policy_generator.llm.asking import ask, last_object
 from policy_generator.llm.model import Message, Model, Request, Tool
 from policy_generator.llm.prompts import Prompts, quoted
 from policy_generator.playbook.tables import Database
-from policy_generator.playbook.types import Playbook
+from policy_generator.playbook.types import DEFAULT_NOW, Playbook
 from policy_generator.scenario import Rule
 from policy_generator.writing.plan import Inputs, UnfitPlaybookError
 
@@ -32,7 +32,8 @@ class Compiler:
 
     def __init__(self, model: Model, inputs: Inputs, rules: Sequence[Rule], now: str | None) -> None:
         self._model, self._rules, self._now = model, tuple(rules), now
-        setting = [f"The time is {now}, whatever the policy says."] if now else []
+        unless = "whatever the policy says" if now else 'unless your playbook sets "now"'
+        setting = [f"The time is {now or DEFAULT_NOW}, {unless}."]
         if inputs.database:
             setting.append(PROMPTS.text("real_records", tables="\n".join(_described(inputs.database))))
         self._messages = PROMPTS.chat(
