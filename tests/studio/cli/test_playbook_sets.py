@@ -46,7 +46,9 @@ def test_junk_ends_a_set_in_error_with_its_spending_and_it_resumes(tmp_path, ser
     server.answer = courses.over_http(**junk)
     failed = cli(tmp_path, "sets", "create", *SOURCES, "--json").json
     assert (failed["status"], failed["scenarios"]) == ("error", [])
-    assert "scripted" in failed["error"] and failed["usage"]["calls"] == len(server.requests)
+    assert "scripted" in failed["error"]
+    cut_short = len(server.requests) - failed["usage"]["calls"]
+    assert cut_short in (0, 1), "only the other batch of customers can be in flight when one fails"
 
     server.answer = courses.over_http()
     assert cli_json(tmp_path, "sets", "resume", failed["id"])["strength"]["survivors"] == []
