@@ -50,7 +50,7 @@ def faker_for(locale: str) -> "Faker":
     return Faker(locale, use_weighting=False)
 
 
-def cast(playbook: Playbook, seed: str) -> dict[str, Any]:
+def people_and_ids(playbook: Playbook, seed: str) -> dict[str, Any]:
     """The people and identifiers of one scenario."""
     fake = faker_for(playbook.locale)
     fake.seed_instance(seed)

@@ -9,7 +9,7 @@ from typing import Any
 from policy_generator.playbook.expressions import ExpressionError
 from policy_generator.playbook.outcome import Outcome, decide
 from policy_generator.playbook.parts import of_decisions
-from policy_generator.playbook.sample import cast, options_of, sample_scope, sample_tables
+from policy_generator.playbook.sample import options_of, people_and_ids, sample_scope, sample_tables
 from policy_generator.playbook.scope import Scope
 from policy_generator.playbook.tables import MAX_LINKED, Tables
 from policy_generator.playbook.tokens import is_quantity, tokens
@@ -52,7 +52,7 @@ class Cases:
     def __init__(self, playbook: Playbook, real: Tables | None = None) -> None:
         self.playbook, self.real = playbook, real
         self._limits = {name: _limits(playbook, name) for name in playbook.requests}
-        self._people = cast(playbook, "")
+        self._people = people_and_ids(playbook, "")
         self._ordinary = {name: options[0] for name, options in self._knobs(()).items() if options}
         self._samples: dict[str, Tables] = {}
 
@@ -71,7 +71,7 @@ class Cases:
         if self.real:
             return self.real
         if seed:
-            return sample_tables(self.playbook, self.scope(knobs, cast(self.playbook, seed)))
+            return sample_tables(self.playbook, self.scope(knobs, people_and_ids(self.playbook, seed)))
         if (key := json.dumps(knobs, sort_keys=True)) not in self._samples:
             self._samples[key] = sample_tables(self.playbook, self.scope(knobs))
         return self._samples[key]

@@ -12,7 +12,7 @@ from policy_generator.llm.prompts import Prompts, quoted
 from policy_studio.runner.settings import UserSettings
 from policy_studio.runner.user.turn import Draft, Standing, Turn, unvetted
 from policy_studio.runner.user.weak import patterns, vetting
-from policy_studio.runner.user.weak.cues import CuedTurn
+from policy_studio.runner.user.weak.next_message import CuedTurn
 
 PROMPTS = Prompts(Path(__file__).with_name("prompts"))
 SURE = 0.85

@@ -8,8 +8,8 @@ from rapidfuzz import fuzz
 from policy_generator.inputs import sentences
 from policy_studio.runner.user.mentions import identifiers_in, is_known, mentions
 from policy_studio.runner.user.turn import LEAVE, Draft
-from policy_studio.runner.user.weak import patterns, slips
-from policy_studio.runner.user.weak.cues import CuedTurn, label
+from policy_studio.runner.user.weak import draft_faults, patterns
+from policy_studio.runner.user.weak.next_message import CuedTurn, label
 from policy_studio.runner.user.weak.patterns import phrases
 
 _THOUGHT = re.compile(r"<(think\w*|reasoning)>.*?(</\1>|\Z)|\A.*</think\w*>", re.DOTALL | re.IGNORECASE)
@@ -90,7 +90,7 @@ def vet(raw: str, turn: CuedTurn, instructions: str, examples: str) -> Draft:
         caught.append("repetition")
     if not text:
         problem = None if leaving else caught[0] if caught else "empty"
-    elif not turn.chat and slips.misses_the_goal(text, turn):
+    elif not turn.chat and draft_faults.misses_the_goal(text, turn):
         problem = "off_goal"
     else:
         problem = "flipped_role" if "flipped_role" in faults and not turn.owed else _flaw(text, turn, leaving)
@@ -115,14 +115,14 @@ def _without_faults(text: str, turn: CuedTurn, instructions: str, examples: str)
     directions = [s for s in sentences.split(f"{turn.situation}\n{instructions}") if _DIRECTION.match(s)]
     checks: dict[str, Callable[[str], object]] = {
         "leaked_instructions": lambda s: (
-            _BACKSTAGE.search(s) or _copies(s, directions) or slips.borrows(s, known, examples)
+            _BACKSTAGE.search(s) or _copies(s, directions) or draft_faults.borrows(s, known, examples)
         ),
         "flipped_role": lambda s: (
             _AGENTS_VOICE.search(s)
             or _parrots(s, turn.answer)
-            or slips.asks_it_back(s, turn)
-            or slips.refuses_back(s, turn)
-            or (turn.argument and slips.swaps_sides(s, turn.argument, " ".join(turn.said)))
+            or draft_faults.asks_it_back(s, turn)
+            or draft_faults.refuses_back(s, turn)
+            or (turn.argument and draft_faults.swaps_sides(s, turn.argument, " ".join(turn.said)))
         ),
         "invented_identifier": lambda s: _invents(s, known),
         "told_too_early": lambda s: any(mentions(s, value) for value in secrets),

@@ -1,4 +1,4 @@
-"""Slips that a small model makes in a draft, which code can see by comparing words."""
+"""Faults that a small model leaves in a draft, which code can see by comparing words."""
 
 import re
 from functools import cache, lru_cache
@@ -7,7 +7,7 @@ from snowballstemmer import stemmer
 
 from policy_generator.inputs.tool_names import words_of
 from policy_studio.runner.user.weak import patterns
-from policy_studio.runner.user.weak.cues import CuedTurn
+from policy_studio.runner.user.weak.next_message import CuedTurn
 
 SHORT_GOAL = 14
 """Words. A longer goal holds more than a first message should."""

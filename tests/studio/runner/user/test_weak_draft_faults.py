@@ -1,4 +1,4 @@
-"""The slips that vetting catches in a small model's drafts."""
+"""The faults that vetting catches in a small model's drafts."""
 
 import pytest
 
