@@ -32,15 +32,8 @@ class Draws:
         self, set_id: str, simulated_user: Stamp, more: Callable[[tuple[Drawn, ...]], Sequence[Drawn]]
     ) -> Draw:
         """Add `more(drawn so far)` to the one draw, while nobody else can. Adding any is a look."""
-        id = _id(set_id, simulated_user)
         with self._database.writing() as session:
-            put(
-                session,
-                DrawRow,
-                [{"id": id, "set_id": set_id, "conversations": (), "looks": 0}],
-                replace=False,
-            )
-            row = session.get_one(DrawRow, id, with_for_update=True)
+            row = _held(session, set_id, simulated_user)
             if added := [Drawn(*drawn) for drawn in more(row.conversations)]:
                 row.conversations = (*row.conversations, *added)
                 row.looks += 1
@@ -48,20 +41,13 @@ class Draws:
 
     def restore(self, set_id: str, simulated_user: Stamp, drawn: tuple[Drawn, ...], looks: int) -> str | None:
         """Take over a draw that was made elsewhere, and give its id. None if a different one is stored."""
-        id = _id(set_id, simulated_user)
         with self._database.writing() as session:
-            put(
-                session,
-                DrawRow,
-                [{"id": id, "set_id": set_id, "conversations": (), "looks": 0}],
-                replace=False,
-            )
-            row = session.get_one(DrawRow, id, with_for_update=True)
+            row = _held(session, set_id, simulated_user)
             shorter, longer = sorted((row.conversations, drawn), key=len)
             if longer[: len(shorter)] != shorter:
                 return None
             row.conversations, row.looks = longer, max(row.looks, looks)
-            return id
+            return row.id
 
     def label(self, id: str, labels: Sequence[Label]) -> None:
         """All or nothing. A labeller's new answer counts in place of their old one, which stays on record."""
@@ -105,6 +91,13 @@ class Draws:
 
 def _id(set_id: str, simulated_user: Stamp) -> str:
     return f"draw-{digest(set_id, simulated_user)}"
+
+
+def _held(session: Session, set_id: str, simulated_user: Stamp) -> DrawRow:
+    """The draw's row, made if it is missing, and locked until the session ends."""
+    id = _id(set_id, simulated_user)
+    put(session, DrawRow, [{"id": id, "set_id": set_id, "conversations": (), "looks": 0}], replace=False)
+    return session.get_one(DrawRow, id, with_for_update=True)
 
 
 def _draw(session: Session, row: DrawRow) -> Draw:
