@@ -67,7 +67,12 @@ def _flaws(story: Story, policy: str) -> Iterator[str]:
             and set(step.result) == {"error"}
             and name in story.playbook.writes
         ):
-            yield f"{name} answers the call that is due with {quoted(step.result)}. Mend the tool or the duty"
+            guessed = [free for free in due.duty.free if free not in due.arguments]
+            advice = f'Give {", ".join(guessed)} a value in "arguments" too, or mend' if guessed else "Mend"
+            yield (
+                f"{name} answers the call that is due with {quoted(step.result)}. "
+                f"{advice} the tool or the duty"
+            )
         known = f"{visible} {quoted(story.tools[name].model_dump())}".casefold()
         for field, value in leaves(story.arguments_for(name, due.pinned) if due else {}):
             if isinstance(value, str) and not _DATE.fullmatch(value) and not _shows(known, value):

@@ -39,6 +39,10 @@ def text_of(data):
             (*CALL, "arguments", {"place_id": "'PL-0'", "refund": "1"}),
             "row early: withdraw answers .*not found",
         ),
+        (
+            (*CALL, {"call": "withdraw", "arguments": {"refund": "refund"}, "free": ["place_id"]}),
+            'row early: withdraw answers .* Give place_id a value in "arguments"',
+        ),
         (("tools", "get_place", "returns", "get('places', args.place_id).nothing"), "tool get_place: "),
         (("tools", "withdraw", "kind", "look_up"), 'tool withdraw: it has "changes"'),
         (("requests", "withdraw", "wants", "I am {student.student_id}."), '"wants" gives away student id'),
