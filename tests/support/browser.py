@@ -71,11 +71,12 @@ class App:
 
 @contextmanager
 def chromium():
-    if not (path := shutil.which("chromium")):
+    # The shell has no toolbar to draw for each visitor, which makes it much the faster.
+    if not (path := shutil.which("chromium-headless-shell") or shutil.which("chromium")):
         pytest.skip("Chromium is not installed")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        flags = ["--disable-gpu", "--disable-background-networking"]
+        flags = ["--disable-gpu", "--disable-background-networking", "--font-render-hinting=none"]
         yield playwright.chromium.launch(executable_path=path, args=flags)
 
 
@@ -84,7 +85,8 @@ class Visitor:
 
     def __init__(self, browser, url, width=1280, height=800, **options):
         self.url = url
-        self.page = browser.new_context(viewport={"width": width, "height": height}, **options).new_page()
+        size = {"width": width, "height": height}
+        self.page = browser.new_context(viewport=size, reduced_motion="reduce", **options).new_page()
         self.page.set_default_timeout(PATIENCE_MS)
         self.requested = []
         self.page.on("request", lambda request: self.requested.append(request.url))
@@ -109,7 +111,7 @@ class Visitor:
         self.page.locator('.stApp[data-test-script-state="notRunning"]').wait_for()
 
     def sees(self, text):
-        expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible()
+        self.page.get_by_text(text).filter(visible=True).first.wait_for()
         self.settle()
 
     def misses(self, text):

@@ -121,7 +121,7 @@ def test_only_the_candidate_marks_a_row_and_its_transcripts_show_the_change(desk
     owner = desk.visit("/compare")
     assert owner.param("baseline") == baseline
     owner.choose("More runs", third)
-    owner.sees(f"other · {third}")
+    owner.page.get_by_role("table").get_by_text(f"other · {third}").wait_for()
     owner.reload()
     assert owner.text().count("↓ Regressed") == 1 and f"other · {third}" in owner.text()
     statuses = owner.page.locator(".halves h3 .status").all_text_contents()

@@ -1,15 +1,15 @@
-import shutil
 from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from policy_generator.scenario import Rule
 from policy_studio.results.runs import Stamp
 from policy_studio.workflows.reports import pages
 from policy_studio.workflows.reports.contents import gather
 from policy_studio.workflows.reports.formats import FORMATS
+from support.browser import chromium
 from support.evidence import RULES, played, rows_of, stored_run, stored_set, verdict
 from support.talk import agent, call, conversation, user
 
@@ -35,8 +35,7 @@ def report(studio):
 def test_the_page_stands_alone_shows_text_as_text_and_leads_from_rule_to_evidence(report, tmp_path):
     file = tmp_path / "report.html"
     file.write_bytes(FORMATS["html"].render(report))
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--no-sandbox"])
+    with chromium() as browser:
         page, requests = browser.new_page(), []
         page.on("request", lambda request: requests.append(request.url))
         page.goto(file.as_uri())
