@@ -144,7 +144,10 @@ class Visitor:
     def upload(self, label, name, data):
         uploader = self._front().get_by_test_id("stFileUploader").filter(has_text=label)
         file = {"name": name, "mimeType": "text/plain", "buffer": data}
-        uploader.locator("input").set_input_files(file)
+        uploader.wait_for()
+        self.settle()
+        with self.page.expect_response(lambda response: response.request.method == "PUT"):
+            uploader.locator("input").set_input_files(file)
 
     def remove_upload(self, name):
         self.press(f"Remove {name}")

@@ -61,8 +61,8 @@ def _with_code(message: str) -> Markup:
 
 
 def _prose(quote: str) -> str:
-    """A rule's words without the Markdown around them. The policy's own tab shows them exactly."""
-    return re.sub(r"(?m)^\s*(?:[-*+]|#+) +", "", re.sub(r"\*\*(\S.*?)\*\*", r"\1", quote))
+    """A rule's words, alone or in a cause, without their Markdown. The policy's tab shows them exactly."""
+    return re.sub(r"(?m)^(Breaks \S+: )?\s*(?:[-*+]|#+) +", r"\1", re.sub(r"\*\*(\S.*?)\*\*", r"\1", quote))
 
 
 def _with_blanks(text: str) -> Markup:

@@ -73,6 +73,13 @@ def test_results_lead_with_causes_and_each_link_lands_on_what_it_cites(desk):
         expect(owner.page.locator(".list a")).to_have_count(found)
 
 
+def test_a_cause_reads_without_the_policys_markdown(desk):
+    quote = "- **Verify** the customer first."
+    on = desk.set(1, rules=(Rule(id="R-01", quote=quote, lines=(1, 1)),), policy=quote)
+    owner = desk.visit(f"/run?id={desk.run(on, 'F')}")
+    assert owner.page.locator(".cause .name").inner_text() == "Breaks R-01: Verify the customer first."
+
+
 def test_a_chosen_row_a_new_page_and_a_new_card_come_into_view_and_verdicts_stay_in_it(desk):
     on = desk.set(30)
     long = (*user("And then?"), *agent("Then this.")) * 20
@@ -129,6 +136,17 @@ def test_the_trend_shows_each_rule_and_marks_a_new_judge(desk):
     owner.page.locator(".heat.failed").click()
     owner.sees("Results of v2")
     assert (owner.param("id"), owner.param("rule")) == (last, "R-01")
+
+
+def test_what_was_played_or_once_broken_is_listed_first(desk):
+    on = desk.set(3)
+    for marks in ("fP", "PP"):
+        desk.run(on, "P", conversations=[played("S-02", marks[0]), played("S-03", marks[1])])
+    owner = desk.visit("/compare")
+    assert owner.page.locator("a.row .id").all_inner_texts() == ["S-02", "S-03", "S-01"]
+    owner.follow("Trend")
+    owner.sees("With its 95% interval")
+    assert owner.page.locator(".trend .rule .id").all_inner_texts() == ["R-02", "R-01"]
 
 
 @pytest.mark.parametrize(

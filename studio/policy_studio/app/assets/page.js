@@ -52,7 +52,7 @@ if (!window.studioReady) {
   // What the address cites carries data-land. It is brought into view once, when the page is drawn.
   let landed = new Set();
   const bringIntoView = (element) => {
-    const list = element.closest(".list");
+    const list = element.closest(".list, .requests");
     if (list) return list.scrollTo(0, element.offsetTop - list.clientHeight / 2);
     const { top, bottom } = element.getBoundingClientRect();
     if (top < 70 || (top > innerHeight / 2 && bottom > innerHeight)) element.scrollIntoView();

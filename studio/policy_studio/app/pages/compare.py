@@ -98,7 +98,7 @@ def _scenarios(
             placeholder="Add runs to the grid",
             label_visibility="collapsed",
         )
-    every = grid(studio, comparison, more)
+    every = sorted(grid(studio, comparison, more), key=lambda row: row.cells[:2].count(None))
     named = next((row for row in every if row.scenario_id == session.param("scenario")), None)
     rows = widgets.paged(every, ROWS, named)
     chosen = named or rows.rows[0]

@@ -3,7 +3,7 @@
 from policy_studio.app import session, widgets
 from policy_studio.app.views import show, url
 from policy_studio.workflows.project import lookup
-from policy_studio.workflows.release.trend import trend
+from policy_studio.workflows.release.trend import Trend, trend
 
 
 def page() -> None:
@@ -19,8 +19,14 @@ def page() -> None:
                 latest = runs[0].set_id or ""
                 chosen = session.choice("Set", "set", played, latest, label_visibility="collapsed", width=300)
         if runs:
-            show("trend.page", trend(studio, chosen), bool(session.param("rules")))
+            show("trend.page", _broken_first(trend(studio, chosen)), bool(session.param("rules")))
         else:
             show(
                 "parts.callout", "next", "There is no trend until a set has been run.", "Go to sets", url("")
             )
+
+
+def _broken_first(found: Trend) -> Trend:
+    """Few rules are shown, and one that an earlier version broke explains a dip."""
+    rules = sorted(found.rules, key=lambda rule: all(rate.estimate == 1 for rate in rule.pass_rates if rate))
+    return found.model_copy(update={"rules": tuple(rules)})
