@@ -20,7 +20,7 @@ from policy_studio.workflows.project.studio import Studio  # noqa: E402
 from support.browser import App, Visitor, chromium  # noqa: E402
 
 IN_THE_MANUAL = ("playbook", "results", "conversation", "compare")
-TALLEST = 3000
+HEIGHT, TALLEST = 1250, 3000
 
 
 def pages(studio):
@@ -35,6 +35,8 @@ def pages(studio):
         "scenarios": f"/set?id={run.set_id}",
         "playbook": f"/set?id={run.set_id}&tab=playbook",
         "policy": f"/set?id={run.set_id}&tab=policy",
+        "tools": f"/set?id={run.set_id}&tab=tools",
+        "runs": f"/set?id={run.set_id}&tab=runs",
         "correct": f"/scenario?set={run.set_id}&id={failed.scenario_id}",
         "new-run": f"/new-run?set={run.set_id}",
         "results": f"/run?id={run.id}",
@@ -68,7 +70,7 @@ def main(folder, out):
         example = None if folder else open_example(Path(empty, ".policy-studio"))
         paths = pages(example.studio if example else Studio.open(folder))
         for width, theme in product((1280, 390), ("light", "dark")) if out else [(1280, "light")]:
-            visitor = Visitor(browser, app.url, width, color_scheme=theme)
+            visitor = Visitor(browser, app.url, width, HEIGHT, color_scheme=theme)
             visitor.open()
             for name in paths if out else IN_THE_MANUAL:
                 file = (
