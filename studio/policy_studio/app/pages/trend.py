@@ -2,8 +2,9 @@
 
 from policy_studio.app import session, widgets
 from policy_studio.app.views import show, url
+from policy_studio.evidence.trend import Trend
 from policy_studio.workflows.project import lookup
-from policy_studio.workflows.release.trend import Trend, trend
+from policy_studio.workflows.release.trend import trend
 
 
 def page() -> None:
