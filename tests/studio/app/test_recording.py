@@ -52,6 +52,13 @@ def test_an_empty_studio_opens_the_shipped_example_marked_as_recorded_and_unlabe
     reader.sees("Start from your policy")
 
 
+def test_a_line_that_the_judge_cites_has_that_number_on_the_page(visit):
+    reader = visit()
+    reader.go("/conversation?run=run-2&scenario=S-04&recorded=yes")
+    reader.sees("Verification succeeded at line 4")
+    assert "verify_customer" in reader.page.locator(".said", has_text="Tool call · line 4").inner_text()
+
+
 def test_the_shipped_example_says_nothing_of_the_machine_that_made_it():
     shipped = "".join(path.read_text(encoding="utf-8") for path in SHIPPED.rglob("*.*"))
     assert "scenario_id" in shipped
