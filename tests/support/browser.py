@@ -138,7 +138,11 @@ class Visitor:
         self.field(label).blur()
 
     def choose(self, label, option):
-        self._front().get_by_role("combobox", name=label).click()
+        """A scroll closes an open list, and its event comes a frame late, so that frame passes first."""
+        box = self._front().get_by_role("combobox", name=label)
+        box.hover()
+        self.page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        box.click()
         self.page.get_by_role("option", name=option).first.click()
 
     def upload(self, label, name, data):
