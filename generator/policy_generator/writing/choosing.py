@@ -29,6 +29,12 @@ def cover(pool: Sequence[Case], mutations: Sequence[Mutation], given: Sequence[C
     return chosen
 
 
+def owed(added: Sequence[Case], mutations: Sequence[Mutation], given: Sequence[Case]) -> list[Case]:
+    """Those of `added` that kill a mutant which survives `given`."""
+    alive = [m for m in mutations if not any(_kill(m, case) for case in given)]
+    return [case for case in added if any(_kill(m, case) for m in alive)]
+
+
 def more(valid: Iterable[Case], avoided_rows: Collection[tuple[str, str]] = ()) -> Iterator[Case]:
     """Cases without end, from each row in turn."""
     by_row: dict[tuple[str, str], list[Case]] = {}

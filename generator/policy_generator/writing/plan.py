@@ -127,7 +127,12 @@ def _choose(plan: Plan, pool: Sequence[Case]) -> None:
     plan.carried = dict(_carried(plan))
     wanted = [m for m in plan.mutations if m.mutant.text not in inputs.conceded]
     given = [story.cases[0] for story in plan.carried if len(story.cases) == 1]
-    plain = _sound(plan, [plan.story(cases.alone(case)) for case in choosing.cover(pool, wanted, given)])
+    chosen = choosing.cover(pool, wanted, given)
+    if plan.carried and inputs.count is not None:
+        owed = choosing.owed(chosen, wanted, given)
+        chosen.sort(key=lambda case: case not in owed)
+        _make_room(plan, owed, inputs.count)
+    plain = _sound(plan, [plan.story(cases.alone(case)) for case in chosen])
     claimed = [story.claim for story in plan.carried]
     claims = [
         replace(plan.story(case), claim=claim)
@@ -146,6 +151,15 @@ def _choose(plan: Plan, pool: Sequence[Case]) -> None:
                 f"{f'request {name}' if name else 'standing'}: no case notices these changes. Add the knob "
                 f"or option that would, or drop what is redundant. {' | '.join(texts)}"
             )
+
+
+def _make_room(plan: Plan, owed: Sequence[Case], count: int) -> None:
+    """In a set of a fixed size, the cases that an edit calls for replace those that add nothing."""
+    plain = {story.cases[0]: story for story in plan.carried if len(story.cases) == 1 and not story.claim}
+    useful = choosing.cover(list(plain), plan.mutations, owed)
+    spare = [story for case, story in plain.items() if case not in useful]
+    for story in spare[: min(len(owed), max(0, len(plan.carried) + len(owed) - count))]:
+        del plan.carried[story]
 
 
 def _sound(plan: Plan, stories: Sequence[Story]) -> list[Story]:

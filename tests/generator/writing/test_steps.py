@@ -215,6 +215,20 @@ def test_a_revision_changes_only_what_the_edit_touches(default):
     assert model.requests[0].messages[-1].content.endswith("no others: 12")
 
 
+@pytest.mark.parametrize("is_counted", [False, True])
+def test_a_moved_limit_is_tested_on_both_sides_even_in_a_set_of_a_fixed_size(default, is_counted):
+    count = len(default.scenarios) if is_counted else None
+    previous = Previous(POLICY, default.rules, default.playbook, default.scenarios)
+    moved = default.playbook.replace("days >= 14", "days >= 30")
+    weak = ScriptedModel()
+    weak.capability = "weak"  # It is asked nothing, so no script has to read the new limit.
+    revised = made(weak, playbook=moved, previous=previous, count=count)
+    assert 30 in map(days_ahead, of_row(revised, "early"))
+    assert 29 in map(days_ahead, of_row(revised, "late"))
+    assert not revised.strength.survivors
+    assert count in (None, len(revised.scenarios))
+
+
 def test_revising_an_unchanged_policy_costs_nothing(default):
     model = author()
     assert (
