@@ -42,6 +42,8 @@ class Check(Frozen):
     interval: Estimate | None = None
     scenarios_needed: int | None = None
     """How many would decide it, if they did as well as these."""
+    falls_short: bool = False
+    """The rate itself misses the threshold, so no larger set would pass."""
 
 
 def incomplete(run: Run, simulation_set: SimulationSet, exclude: Collection[str]) -> Iterator[Obstacle]:
@@ -220,7 +222,11 @@ def _threshold(
             advice = ": no failure is proved, but at this rate no larger set would pass, so improve the agent"
     sentence = f'{seen}, and "{requirement.id}" asks for {wanted}{advice}.'
     return _result(requirement, decision, reason, sentence).model_copy(
-        update={"interval": interval, "scenarios_needed": scenarios}
+        update={
+            "interval": interval,
+            "scenarios_needed": scenarios,
+            "falls_short": interval.estimate <= threshold and decision != "PASS",
+        }
     )
 
 

@@ -55,7 +55,7 @@ def decide(
     if failed:
         decision, sentence = "FAIL", failed[0].sentence
     elif open_:
-        decision, sentence = "INSUFFICIENT_EVIDENCE", open_[0].sentence
+        decision, sentence = "INSUFFICIENT_EVIDENCE", max(open_, key=lambda c: c.falls_short).sentence
     else:
         decision, sentence = "PASS", f"Release {run.agent.name}: it meets every rule in {RELEASE_FILE}."
     reasons = [o.reason for o in obstacles] + [c.reason for c in failed + open_ if c.reason]

@@ -216,3 +216,9 @@ def test_a_baseline_that_shows_nothing_is_pointed_out():
 def test_a_bad_release_file_is_refused_by_key_before_anything_else(release, named):
     with pytest.raises(InputError, match=named):
         gate(GOOD[1:] + "E", release, realistic=0)
+
+
+def test_a_rate_that_falls_short_is_named_before_a_set_that_is_too_small():
+    found = gate("PPPPPPff", RELEASE.replace("max_failures: 0", "max_failures: 2"), a_run("P" * 8))
+    assert "play a larger set" in found.checks[0].sentence
+    assert (found.decision, "improve the agent" in found.sentence) == (OPEN, True)
