@@ -7,6 +7,7 @@ import typer
 
 from policy_studio.cli.command import Encoding, Exit, Invocation, Result
 from policy_studio.cli.runs import Audit, Concurrency, RunId, Tags
+from policy_studio.evidence.wording import counted
 
 if TYPE_CHECKING:
     from policy_studio.logs.files import Log
@@ -72,7 +73,7 @@ def template(
     text = template(invocation.studio, run_id)
     write_text(out, text)
     count = text.count("\n")
-    told = f'Wrote {count} conversations to {out}. Fill in "tool_calls" on each line.'
+    told = f'Wrote {counted(count, "conversation")} to {out}. Fill in "tool_calls" on each line.'
     then = f"Then upload it with: policy-studio runs details {run_id} {out}"
     return Result({"id": run_id, "out": out, "conversations": count}, [told, then])
 

@@ -9,6 +9,7 @@ import typer
 
 from policy_studio.cli.command import Encoding, Invocation, Result
 from policy_studio.cli.output import styled, table
+from policy_studio.evidence.wording import counted
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -39,7 +40,7 @@ def export(
     queue = draws.draw(invocation.studio, run, sample)
     files.write_text(out, sheet.write_sheet(queue.cards).decode())
     found = queue.validation
-    text = [f"Wrote {found.sampled} conversations to {out}.", *found.warnings]
+    text = [f"Wrote {counted(found.sampled, 'conversation')} to {out}.", *found.warnings]
     if found.sampled != sample:
         text.append(
             f"The stored draw has {found.sampled}."

@@ -11,6 +11,7 @@ import typer
 
 from policy_studio.cli.command import Exit, Invocation, MaxCost, Result, split_ids
 from policy_studio.cli.output import table
+from policy_studio.evidence.wording import counted
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -93,7 +94,7 @@ def _estimated(expected: "RunEstimate") -> str:
     from policy_studio.cli.views.simulation_set import spending
 
     basis = f"Going by {expected.based_on}" if expected.based_on else "As a rough guess"
-    return f"{basis}, {expected.conversations:,} conversations will take {spending(expected.usage)}."
+    return f"{basis}, {counted(expected.conversations, 'conversation')} will take {spending(expected.usage)}."
 
 
 def replay(

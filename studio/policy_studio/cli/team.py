@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from policy_studio.cli.command import Invocation, Result
+from policy_studio.evidence.wording import counted
 
 
 def worker(
@@ -19,7 +20,8 @@ def worker(
     with suppress(KeyboardInterrupt):
         serving.serve()
     return Result(
-        {"conversations": serving.conversations}, [f"Finished {serving.conversations} conversations."]
+        {"conversations": serving.conversations},
+        [f"Finished {counted(serving.conversations, 'conversation')}."],
     )
 
 

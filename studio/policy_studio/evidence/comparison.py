@@ -41,11 +41,9 @@ class RuleChange(Frozen):
 
     @property
     def changed(self) -> bool:
-        return (
-            bool(self.regressed or self.fixed)
-            or self.baseline != self.candidate
-            or self.in_policy != "unchanged"
-        )
+        """The same rate over another number of conversations is no change."""
+        before, after = (side and side.estimate for side in (self.baseline, self.candidate))
+        return bool(self.regressed or self.fixed) or before != after or self.in_policy != "unchanged"
 
 
 class Shared(Frozen):

@@ -62,6 +62,7 @@ def test_a_log_gives_causes_and_each_rules_rate_where_it_applied(tmp_path, serve
     shown = cli(tmp_path, "runs", "show", run["id"]).stdout
     assert shown.startswith("What to fix, most frequent first\n1. Promises a delivery date.")
     assert "passed with a minor breach: chat-5" in shown
+    assert "1 rule applied and was never broken." in shown
     for name in ("report.md", "report.html"):
         cli(tmp_path, "report", run["id"], "--out", name)
         report = (tmp_path / name).read_text()

@@ -124,3 +124,21 @@ def test_an_export_imports_as_the_same_set(tmp_path):
         cli_json(tmp_path, "sets", "import", file)["digest"] for file in ("piped.jsonl", "written.jsonl")
     ]
     assert again == [cli_json(tmp_path, "sets", "show", "set-1")["digest"]] * 2
+
+
+def test_a_scenario_shows_the_order_and_the_consent_that_it_checks(tmp_path):
+    expected = {
+        "disclosures": [{"id": "D1", "values": ["12.50"], "before": "T2"}],
+        "tool_calls": [
+            {"id": "T1", "name": "verify"},
+            {"id": "T2", "name": "cancel", "after": ["T1"], "confirmed": True},
+        ],
+    }
+    persona = {"description": "A cardholder.", "goal": "Cancel the card."}
+    (tmp_path / "set.jsonl").write_text(
+        json.dumps({"id": "S-01", "input": {"persona": persona}, "expected": expected})
+    )
+    cli(tmp_path, "sets", "import", "set.jsonl")
+    shown = " ".join(cli(tmp_path, "sets", "show", "set-1", "--scenario", "S-01").stdout.split())
+    assert "12.50, before T2" in shown
+    assert "cancel(), after T1, once the user has agreed" in shown

@@ -103,3 +103,9 @@ def test_a_finding_on_an_unlabelled_simulated_user_carries_a_warning(studio):
     on = stored_set(studio, 4)
     found = workflow.compare(studio, stored_run(studio, on, "PPPP"), stored_run(studio, on, "PPPF"))
     assert found.warnings == (workflow.NOT_VALIDATED,)
+
+
+def test_a_rule_that_was_kept_wherever_it_was_reached_has_not_changed():
+    found = between("PPPf", "PPPu")
+    assert found.by_rule[0].baseline != found.by_rule[0].candidate
+    assert not any(rule.changed for rule in found.by_rule)

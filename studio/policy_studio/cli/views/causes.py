@@ -9,6 +9,7 @@ from policy_studio.cli.output import styled, table
 from policy_studio.evidence.causes import BLAMED, Cause
 from policy_studio.evidence.summary import Summary
 from policy_studio.evidence.wording import counted, listed, rate_text
+from policy_studio.results.audit import DUTIES
 from policy_studio.results.runs import Run
 
 SHOWN = 10
@@ -51,7 +52,7 @@ def breach_rates(summary: Summary) -> Iterator[RenderableType]:
     if rows:
         yield ""
         yield table(("Rule", "Broken", "Serious", "Rate where it applied", "In", "Quote"), rows)
-    if kept := sum(not r.broken for r in summary.breach_rates):
+    if kept := sum(not r.broken and r.rule not in DUTIES for r in summary.breach_rates):
         yield f"{counted(kept, 'rule')} applied and {'was' if kept == 1 else 'were'} never broken."
 
 

@@ -7,7 +7,7 @@ from rich.console import RenderableType
 
 from policy_generator.base.errors import InputError
 from policy_generator.llm.model import Usage
-from policy_generator.scenario import AnyItem, Behavior, Disclosure, Scenario
+from policy_generator.scenario import AnyItem, Behavior, Disclosure, ExpectedCall, Scenario
 from policy_studio.cli.command import Exit, Result
 from policy_studio.cli.inspect import span
 from policy_studio.cli.output import styled, table
@@ -149,7 +149,8 @@ def _scenario(found: SimulationSet, scenario: Scenario) -> Iterator[RenderableTy
     results = [(r.name, _plain(r.arguments), _plain(r.result)) for r in scenario.tool_results]
     yield from _section("Tool results", ("Tool", "Arguments", "Result"), results)
     items = [
-        (item.id, kind.replace("_", " "), item.rule, describe(item)) for kind, item in scenario.expected.items
+        (item.id, kind.replace("_", " "), item.rule, describe(item) + _conditions(item))
+        for kind, item in scenario.expected.items
     ]
     yield from _section("Items", ("Item", "Kind", "Rule", "Check"), items)
     cited = [
@@ -159,6 +160,20 @@ def _scenario(found: SimulationSet, scenario: Scenario) -> Iterator[RenderableTy
     ]
     yield from _section("Rules", ("Rule", "Lines", "Quote"), cited)
     yield ""
+
+
+def _conditions(item: AnyItem) -> str:
+    if isinstance(item, Disclosure):
+        return f", before {item.before}" if item.before else ""
+    if not isinstance(item, ExpectedCall):
+        return ""
+    conditions = {
+        ", if at all": item.optional,
+        f", after {' and '.join(item.after)}": item.after,
+        ", once the user has agreed": item.confirmed,
+        f" ({item.consent_rule})": item.confirmed and item.consent_rule,
+    }
+    return "".join(text for text, holds in conditions.items() if holds)
 
 
 def _plain(value: object) -> str:
