@@ -4,8 +4,8 @@
 
 Each persona sends 4 messages, 64 conversations at once, and every model call takes 250 ms. The agent
 always asks a question, so a strong simulated user makes five calls, and 10 s is the floor for 512
-conversations. A weak one checks its goal on every turn: eight calls, and 16 s. The time is that of the whole
-process, results stored.
+conversations. A weak one checks its goal on every turn, and twice redrafts the server's opening, which misses
+the goal: ten calls, and 20 s. The time is that of the whole process, results stored.
 PATH is the `oloproof` command of an environment of its own.
 """
 
