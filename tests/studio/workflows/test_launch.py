@@ -54,7 +54,8 @@ def test_a_double_click_starts_one_run_that_can_be_cancelled_and_resumed(tmp_pat
 def test_a_process_that_fails_or_dies_shows_as_stopped_with_the_cause(studio):
     absent, fatal = (launch.launch_run(studio, "set-1", RunRequest(version=v)) for v in ("absent", "fatal"))
     assert "there is no nowhere.py" in ended(studio, absent).stopped_because
-    until(lambda: "killed by signal 9" in ended(studio, fatal).stopped_because)
+    # The process's lock goes with it, a moment before the app records how it died.
+    assert "killed by signal 9" in until(lambda: ended(studio, fatal).stopped_because)
 
 
 def test_a_double_click_generates_one_set(studio, server):
