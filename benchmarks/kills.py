@@ -20,6 +20,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from policy_studio.workflows.project.studio import Studio
+from support import courses
 from support.cli import Started, cli_json
 from support.judging import yes
 from support.postgres import postgres
@@ -27,7 +28,6 @@ from support.project import (
     STALLING_AGENT,
     ModelServer,
     fee_scenario,
-    generator,
     import_scenarios,
     played,
     write_project,
@@ -35,7 +35,8 @@ from support.project import (
 
 SCENARIOS = 40
 LOGS = 600
-POLICY = Path(__file__).parents[1] / "policies" / "card-cancellation" / "policy.md"
+CREATE = ("sets", "create", "policy.md", "--tools", "tools.json")
+generator = courses.over_http()
 
 
 def model(request):
@@ -58,7 +59,10 @@ class Bench:
         said = [{"role": "user", "content": "The fee?"}, {"role": "assistant", "content": "It is $25."}]
         lines = (json.dumps({"scenario_id": f"S-{n + 1:02}", "messages": said}) for n in range(LOGS))
         (folder / "logs.jsonl").write_text("\n".join(lines))
-        self.reference_set = cli_json(folder, "sets", "create", POLICY)
+        (folder / "policy.md").write_text(courses.POLICY)
+        tools = [{"name": tool.name, "parameters": tool.parameters} for tool in courses.TOOLS]
+        (folder / "tools.json").write_text(json.dumps(tools))
+        self.reference_set = cli_json(folder, *CREATE)
         self.reference_run = cli_json(folder, "run", self.judged)["id"]
         self.names = count()
 
@@ -77,7 +81,7 @@ class Bench:
             )
             return "after the end" if entries[0].status == "ready" else "in mid-work"
 
-        return ("sets", "create", POLICY), check
+        return CREATE, check
 
     def running(self):
         return ("run", self.judged), self._run_check()
