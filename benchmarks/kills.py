@@ -19,6 +19,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
+from policy_studio.workflows.git.set_folder import tool_spec
 from policy_studio.workflows.project.studio import Studio
 from support import courses
 from support.cli import Started, cli_json
@@ -60,8 +61,7 @@ class Bench:
         lines = (json.dumps({"scenario_id": f"S-{n + 1:02}", "messages": said}) for n in range(LOGS))
         (folder / "logs.jsonl").write_text("\n".join(lines))
         (folder / "policy.md").write_text(courses.POLICY)
-        tools = [{"name": tool.name, "parameters": tool.parameters} for tool in courses.TOOLS]
-        (folder / "tools.json").write_text(json.dumps(tools))
+        (folder / "tools.json").write_text(tool_spec(courses.TOOLS))
         self.reference_set = cli_json(folder, *CREATE)
         self.reference_run = cli_json(folder, "run", self.judged)["id"]
         self.names = count()
